@@ -1,6 +1,8 @@
 """Finds the top level of a demangled name without recursion, so that no depth of nesting can hurt."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 FILL = "_"
 
@@ -16,7 +18,15 @@ def outline(text: str) -> str:
 
     The result has the same length, so a position found in it holds in `text`: `f<a, b>(c)` gives `f<____>(_)`.
     """
-    pieces: list[str] = []
+    return "".join(_outline_pieces(text))
+
+
+def closing_angle(text: str) -> int:
+    """Where the `<` that begins `text` is closed, or -1. It reads no further than it must."""
+    return "".join(islice(_outline_pieces(text), 3)).find(">")
+
+
+def _outline_pieces(text: str) -> Iterator[str]:
     stack: list[str] = []
     open_count = dict.fromkeys(_OPENERS.values(), 0)
     done = 0
@@ -24,7 +34,7 @@ def outline(text: str) -> str:
         token, start = match[0], match.start()
         if token in open_count:
             if not stack:
-                pieces.append(text[done : start + 1])
+                yield text[done : start + 1]
                 done = start + 1
             stack.append(token)
             open_count[token] += 1
@@ -36,14 +46,13 @@ def outline(text: str) -> str:
                 open_count[closed] -= 1
             open_count[opener] -= 1
             if not stack:
-                pieces.append(FILL * (start - done))
+                yield FILL * (start - done)
                 done = start
         elif not stack:
             kept = len("operator") if token.startswith("operator") else 0
-            pieces.append(text[done : start + kept] + FILL * (len(token) - kept))
+            yield text[done : start + kept] + FILL * (len(token) - kept)
             done = match.end()
-    pieces.append(FILL * (len(text) - done) if stack else text[done:])
-    return "".join(pieces)
+    yield FILL * (len(text) - done) if stack else text[done:]
 
 
 def split_top_level(text: str, separator: str, outlined: str | None = None) -> list[str]:

@@ -5,6 +5,7 @@ CANONICAL_VERSION and a rebuilt index.
 """
 
 import re
+from functools import lru_cache
 
 from symscope.names.brackets import outline, split_top_level
 
@@ -120,6 +121,7 @@ def _without_dependent_result(text: str) -> str:
     return text[start:] if _DEPENDENT_TYPE.search(text, 0, start) else text
 
 
+@lru_cache(maxsize=64)
 def _without_enclosing_results(text: str, depth: int) -> str:
     """Drop the `int` of `int f<T>()::x` at every level, since LLVM prints it and GNU does not."""
     if not depth or not _LOCAL_SCOPE.search(text):

@@ -63,6 +63,10 @@ def usual_file(stem: str, toolchain: Toolchain) -> str:
     return {"gnu": "lib{}.so", "apple": "lib{}.dylib", "mingw": "lib{}.a", "msvc": "{}.lib"}[toolchain].format(stem)
 
 
+def is_header(name: str) -> bool:
+    return name.lower().endswith((".h", ".hh", ".hpp", ".hxx"))
+
+
 def without_member(origin: str) -> str:
     """Drop the archive member: `libx.a` for `libx.a(y.o)` and Apple's `libx.a[2](y.o)`."""
     return re.sub(r"(?:\[\d+\])?\([^()]*\)$", "", origin)

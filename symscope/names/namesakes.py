@@ -14,6 +14,10 @@ T = TypeVar("T")
 _MAX_COMPARED = 32
 # The suffix of a class that was split off another.
 _BASE_CLASS_SUFFIX = r"_?(?i:base|impl|interface|core|common|v?\d+)$"
+_EVERYDAY_NOUNS = (
+    r"(?:app|archive|array|audio|buf|buffer|cache|client|config|db|debug|error|event|file|hash|http|image|ini|input|json"
+    r"|list|log|map|mem|menu|msg|net|node|parse|parser|queue|server|set|stack|str|string|table|timer|tree|util|vec|xml)_"
+)
 
 
 class Namesakes(Generic[T]):
@@ -75,3 +79,8 @@ def _could_move(wanted: Signature, existing: Signature) -> bool:
 def is_everyday_word(name: str) -> bool:
     """One word in lower case, such as `compress` or `clear`, which any program may define for itself."""
     return name.isalnum() and name.islower()
+
+
+def is_everyday_name(name: str) -> bool:
+    """The same, or a name such as `event_init`, which begins with a noun that any program may use as a prefix."""
+    return is_everyday_word(name) or re.match(_EVERYDAY_NOUNS, name) is not None

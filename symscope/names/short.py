@@ -3,7 +3,7 @@
 import re
 
 from symscope.model.signature import Signature
-from symscope.names.brackets import outline
+from symscope.names.brackets import closing_angle
 
 _KEY = r"(?:class |struct )?"
 _INLINE = r"((?:__cxx11::|__1::|__ndk1::)?)"
@@ -20,7 +20,7 @@ def short_text(text: str, *, keep_decorations: bool = False) -> str:
         return text
     text = re.sub(_BASIC, lambda m: f"std::{m[1]}{'w' if m[3] == 'wchar_t' else ''}{m[2]}", text)
     while match := re.search(_DEFAULT_ARGUMENT, text):
-        length = outline(text[match.end() - 1 :]).find(">")
+        length = closing_angle(text[match.end() - 1 :])
         if length < 0:
             break
         text = text[: match.start()] + text[match.end() + length :]

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from symscope.names.brackets import closing_angle
 from symscope.names.canonical import canonical
 from symscope.names.difference import compare
 from symscope.names.fragments import (
@@ -122,6 +123,14 @@ def test_short_text():
         short_text(f"f(std::vector<{NEW}, std::allocator<{NEW} > > const&)")
         == "f(std::vector<std::__cxx11::string> const&)"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "position"),
+    [("<>", 1), ("<a<b>, c> >, d<e>", 8), ("<(a>b)>", 6), ("<&operator>>", -1), ("<a<b>", -1)],
+)
+def test_the_closing_angle_is_that_of_the_first_bracket(text, position):
+    assert closing_angle(text) == position
 
 
 PIECES = [
