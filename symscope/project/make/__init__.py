@@ -1,0 +1,1 @@
+"""Reads plain Makefiles, and runs nothing."""
