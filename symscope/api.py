@@ -27,11 +27,13 @@ def resolve(
     discover: bool = True,
     python: Path | None = None,
     progress: Progress | None = None,
+    build_dir: Path | None = None,
 ) -> Report:
     """Diagnose build logs, given as paths or as binary streams.
 
     `libs` are folders, libraries or wheels, and win over what `discover` finds in the toolchain's own folders.
     `python` names a Python environment. `progress` is called with the libraries read so far and their total.
+    `build_dir` is the project's build folder, where it is not found from the log or the current folder.
     """
     DEMANGLER.prepare()
     from symscope.fix.resolving import report_on_logs
@@ -39,15 +41,17 @@ def resolve(
     is_one = isinstance(logs, str | os.PathLike) or hasattr(logs, "read")
     sources = cast("Iterable[Path | BinaryIO]", [logs] if is_one else logs)
     named = (os.fspath(log) if isinstance(log, os.PathLike) else log for log in sources)
-    return report_on_logs(named, _options(libs, discover, python, progress))
+    return report_on_logs(named, _options(libs, discover, python, progress, build_dir))
 
 
-def resolve_text(text: str, libs: Paths = (), *, discover: bool = True, python: Path | None = None) -> Report:
+def resolve_text(
+    text: str, libs: Paths = (), *, discover: bool = True, python: Path | None = None, build_dir: Path | None = None
+) -> Report:
     """`resolve`, for a log that is already in memory."""
     DEMANGLER.prepare()
     from symscope.fix.resolving import report_on_text
 
-    return report_on_text(text, _options(libs, discover, python, None))
+    return report_on_text(text, _options(libs, discover, python, None, build_dir))
 
 
 def flags(report: Report, style: FlagStyle | None = None) -> str:
@@ -163,5 +167,8 @@ def _read(path: Path) -> tuple[Binary, ...]:
     raise InputError(os.fspath(path), "holds no library, program or object")
 
 
-def _options(libs: Paths, discover: bool, python: Path | None, progress: Progress | None) -> SearchOptions:
-    return SearchOptions(_paths(libs), discover, None if python is None else os.fspath(python), progress)
+def _options(
+    libs: Paths, discover: bool, python: Path | None, progress: Progress | None, build_dir: Path | None = None
+) -> SearchOptions:
+    environment, build_folder = (None if path is None else os.fspath(path) for path in (python, build_dir))
+    return SearchOptions(_paths(libs), discover, environment, progress, build_folder)

@@ -4,9 +4,10 @@ from symscope.model.claim import Proof
 from symscope.model.facts import Facts, Problem, SymbolFacts
 from symscope.model.phrases import listed
 from symscope.model.report import Confidence
+from symscope.names.namesakes import is_everyday_word
 
-_DIRECT = ("stated", "defined", "twin", "built")
-_LADDER = ("none", "shape", "indexed", "doubted", "pattern", "sure")
+_DIRECT = ("recorded", "stated", "defined", "twin", "built")
+_LADDER = ("none", "shape", "indexed", "doubted", "pattern", "sure", "recorded")
 
 
 def confidence_of(facts: Facts, problem: Problem | None, proof: Proof) -> Confidence:
@@ -22,14 +23,26 @@ def doubt_about(facts: Facts, problem: Problem | None, proof: Proof) -> str | No
     if proof.kind == "stated" or proof.kind not in _DIRECT:
         return None
     rests_on_absence = isinstance(problem, SymbolFacts) and not problem.providers
-    if facts.unreadable and rests_on_absence:
+    if facts.unreadable and rests_on_absence and proof.kind != "recorded":
         return f"{listed(facts.unreadable)} could not be read, and may have the very name."
     return next(iter(facts.link.unread), None)
 
 
+def may_be_namesake(problem: Problem, proof: Proof) -> bool:
+    """Whether the name that was found may be another function. A link with that passes, and the program is wrong."""
+    if not isinstance(problem, SymbolFacts):
+        return False
+    if proof.kind == "indexed":
+        is_everyday = problem.has_role("library") and is_everyday_word(problem.signature.qualified_name)
+        return is_everyday or problem.own.declared_in is not None
+    return proof.candidate is not None and proof.candidate.ownership == "unclear"
+
+
 def strength_of(proof: Proof) -> int:
     """Orders rival proofs of one problem. What was not looked at weakens them all alike, so it does not count here."""
-    return _LADDER.index(proof.kind if proof.kind not in _DIRECT else "doubted" if _weakness(proof) else "sure")
+    if proof.kind in _DIRECT and _weakness(proof):
+        return _LADDER.index("doubted")
+    return _LADDER.index(proof.kind if proof.kind in _LADDER else "sure")
 
 
 def _weakness(proof: Proof) -> str | None:

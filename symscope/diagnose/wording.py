@@ -15,7 +15,7 @@ Matches = Mapping[SymbolFacts, Candidate]
 
 _SYSTEMS = {"elf": "Linux", "pe": "Windows", "macho": "macOS"}
 _SAMPLE_WIDTH = 56
-_PLURALS = {"is": "are", "was": "were", "has": "have"}
+_PLURALS = {"is": "are", "was": "were", "has": "have", "does": "do"}
 
 
 class Subject(str):

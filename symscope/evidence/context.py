@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symscope.evidence.platform import target_of, toolchain_of
 from symscope.knowledge.msvc_runtime import runtime_of_link
@@ -16,16 +16,30 @@ from symscope.model.edit_kinds import Runtime
 from symscope.model.facts import Facts
 from symscope.model.failure import FailedLink
 from symscope.model.load import LoadTrace
-from symscope.project.build_folder import build_folder_of, with_recorded_command
+
+if TYPE_CHECKING:
+    from symscope.evidence.in_project.project_link import ProjectLink
+    from symscope.project.base import Project
 
 
 class LinkContext:
     """The one way between an `Entry`, which reads its file, and the `LibraryFacts` that rules see."""
 
-    def __init__(self, link: FailedLink, search: Search, log_folder: str = "", trace: LoadTrace | None = None) -> None:
-        build_folder = build_folder_of(link, [os.getcwd(), log_folder or os.getcwd()]) if search.discover else None
-        if build_folder:
-            link = with_recorded_command(link, build_folder)
+    def __init__(
+        self,
+        link: FailedLink,
+        search: Search,
+        log_folder: str = "",
+        trace: LoadTrace | None = None,
+        project: "Project | None" = None,
+    ) -> None:
+        self.place: ProjectLink | None = None
+        if project:
+            from symscope.evidence.in_project import project_link
+
+            self.place = project_link.ProjectLink(project, link)
+            link = self.place.link
+        build_folder = project.build_folder if project and not link.at_load_time else None
         self.link = link
         self.toolchain = toolchain_of(link, search.given)
         self.path = SearchPath(search, link, self.toolchain, log_folder, trace.edges if trace else (), build_folder)
@@ -74,7 +88,7 @@ class LinkContext:
             entry.link_path(self.toolchain),
             is_given=entry in self._given,
             is_linked=origin in ("linked", "loaded", "hint") or entry.stem.lower() in self._linked_stems,
-            is_own=entry.is_own,
+            is_own=entry.is_own or self._is_projects(entry),
             in_default_folder=not entry.is_hint and self.path.is_default_folder(os.path.dirname(entry.path)),
             is_stub=entry.is_stub,
         )
@@ -82,7 +96,12 @@ class LinkContext:
     def _origin(self, entry: Entry) -> Origin:
         if entry.is_hint:
             return "hint"
-        return self._origins.get(entry, "project" if entry.library.kind == "object" else "system")
+        return self._origins.get(
+            entry, "project" if entry.library.kind == "object" or self._is_projects(entry) else "system"
+        )
+
+    def _is_projects(self, entry: Entry) -> bool:
+        return self.place is not None and self.place.project.built_as(entry.path) is not None
 
     @cached_property
     def _origins(self) -> dict[Entry, Origin]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from symscope.evidence.builds import read_builds
 from symscope.evidence.context import LinkContext
@@ -26,6 +27,9 @@ from symscope.model.package import Package
 from symscope.names.entry_points import ENTRY_POINTS, is_entry_point
 from symscope.names.files import stem_of
 
+if TYPE_CHECKING:
+    from symscope.evidence.in_project.gathering import ProjectEvidence
+
 _MOST_ORIGINS = 50
 _MOST_OPAQUE_CHECKS = 50
 _C_DRIVER = r"(?:.*-)?(?:gcc|cc|clang|gfortran|mpicc|rustc|ld(?:64)?(?:\.\w+)?|mold)(?:-[\d.]+)?"
@@ -38,10 +42,16 @@ def gather(context: LinkContext, imports: Sequence[str] = (), logged: int = 0) -
     known = _known_failures(context.facts)
     settle_packages(context.facts, lookups)
 
-    SymbolSearch(context, known).run(lookups)
+    project = _project_evidence(context)
+    SymbolSearch(context, known, project.before_the_system if project else lambda _: ()).run(lookups)
     fitting_releases = add_known_libraries(context, lookups, imports)
+    if project:
+        project.after_the_search(lookups)
     add_neighbours(context, lookups)
-    context.learn(all_symbols=_with_providers(context, lookups))
+    _add_providers(context, lookups)
+    if project:
+        project.after_choosing_providers(lookups)
+    context.learn(all_symbols=tuple(lookup.symbol for lookup in lookups))
 
     context.learn(
         libraries=tuple(map(context.library, context.path.primary)),
@@ -57,6 +67,14 @@ def gather(context: LinkContext, imports: Sequence[str] = (), logged: int = 0) -
     was_searched = any("system" in symbol.searched for symbol in context.facts.all_symbols)
     context.learn(system_libraries=len(context.path.elsewhere) if was_searched else 0, unreadable=_unreadable(context))
     return context.facts
+
+
+def _project_evidence(context: LinkContext) -> "ProjectEvidence | None":
+    if context.place is None:
+        return None
+    from symscope.evidence.in_project.gathering import ProjectEvidence
+
+    return ProjectEvidence(context, context.place)
 
 
 def _links_cxx_runtime(facts: Facts, symbols: Sequence[SymbolFacts]) -> bool:
@@ -82,14 +100,13 @@ def _known_failures(facts: Facts) -> KnownFailures:
     return KnownFailures(facts.toolchain, "load" if link.at_load_time else "link", named + "".join(link.hints), context)
 
 
-def _with_providers(context: LinkContext, lookups: Sequence[Lookup]) -> tuple[SymbolFacts, ...]:
+def _add_providers(context: LinkContext, lookups: Sequence[Lookup]) -> None:
     chosen = choose_providers(context, [lookup.symbol for lookup in lookups])
     for lookup in lookups:
         if lookup.symbol in chosen:
             lookup.learn(provider=chosen[lookup.symbol])
         elif context.target.platform == "pe":
             lookup.learn(msvc_clue=clue_in(lookup.symbol.signature.name))
-    return tuple(lookup.symbol for lookup in lookups)
 
 
 def _inputs(context: LinkContext) -> tuple[InputFacts, ...]:

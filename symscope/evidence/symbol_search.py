@@ -1,7 +1,7 @@
 """Searches for a link's symbols, cheapest place first, and stops for each as soon as it has an answer."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from symscope.evidence.context import LinkContext
@@ -24,10 +24,14 @@ _LARGEST_ARCHIVE_FOR_LOCALS = 8 << 20
 
 
 class SymbolSearch:
-    def __init__(self, context: LinkContext, known: KnownFailures) -> None:
+    def __init__(
+        self, context: LinkContext, known: KnownFailures, find_own: Callable[[Sequence[Lookup]], Iterable[Lookup]]
+    ) -> None:
+        """`find_own` searches the user's project, and gives the symbols that it has."""
         self._context = context
         self._path = context.path
         self._known = known
+        self._find_own = find_own
         self._both_schemes = True
 
     def run(self, lookups: Sequence[Lookup]) -> None:
@@ -37,8 +41,10 @@ class SymbolSearch:
         self._recognise([one for one in lookups if not any(c.library.is_given for c in one.symbol.providers)])
         local = [one for one in sought if not (one.symbol.known_failure and one.symbol.known_failure.is_foreign)]
         self._find_in_runtime([one for one in local if _may_be_in_runtime(one)])
+        own = set(self._find_own(lookups))
+        sought = [one for one in sought if one not in own or not one.symbol.own.is_exact]
         self._find_near_at_hand(sought, at_hand)
-        unbound = self._not_bound_to_a_release(local)
+        unbound = self._not_bound_to_a_release([one for one in local if one not in own])
         self._find_elsewhere([one for one in unbound if _needs_wider_search(one)])
         self._take_hints([one for one in lookups if one.symbol.reference.suggestions])
         self._find_unexported([one for one in sought if _lacks_twin(one.symbol)], self._path.primary)

@@ -21,7 +21,7 @@ def report_on_binaries(paths: Sequence[str], options: SearchOptions) -> Report:
     # Imported here, since most files load, and the diagnosis would add a fifth to their check.
     from symscope.fix.diagnosis import diagnose_load, diagnose_objects
 
-    diagnoses = [diagnose_load(one.failure, one, search) if will_fail(one.failure) else _healthy(one) for one in traces]
+    diagnoses = [diagnose_load(one, search) if will_fail(one.failure) else _healthy(one) for one in traces]
     return build_report(search, [*diagnoses, *([diagnose_objects(unlinked, search)] if unlinked else [])])
 
 

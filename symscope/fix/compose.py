@@ -92,7 +92,7 @@ def _steps(edits: Sequence[Edit], libraries: Sequence[LinkItem], build: UserBuil
     writer = _WRITERS.get(build.system or "") or (ecosystem if ecosystem_of(build.system).places else command_line)
     if writer is msbuild and build.toolchain != "msvc":
         writer = command_line
-    by_hand = [edit for edit in edits if not (writer is cmake and cmake.takes_over(edit))]
+    by_hand = [edit for edit in edits if not writer.takes_over(edit)]
     added = [edit for edit in edits if not isinstance(edit, DropCompileFlag)]
     if relinked := next((edit.binary for edit in edits if isinstance(edit, AddRunPath) and edit.binary), None):
         build = build._replace(output=file_name(relinked))

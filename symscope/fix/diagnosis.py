@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+from typing import TYPE_CHECKING, NamedTuple
 
 from symscope.diagnose.confidence import confidence_of, doubt_about
 from symscope.diagnose.ranking import judge
@@ -27,41 +28,59 @@ from symscope.model.load import LoadTrace
 from symscope.model.phrases import count
 from symscope.model.report import Confidence, Diagnosis, Finding, SymbolResult, TargetResult, rank_of
 from symscope.model.target import Target
-from symscope.project.build_folder import cmake_target_of
+from symscope.project.cmake.log_names import cmake_target_of
+
+if TYPE_CHECKING:
+    from symscope.fix.proposals import Proposals
 
 _WEAKEST_FIRST: tuple[Confidence, ...] = ("unknown", "likely", "proved")
 
 
-def diagnose(context: LinkContext, imports: Sequence[str] = (), logged: int = 0) -> Diagnosis:
+class Examined(NamedTuple):
+    diagnosis: Diagnosis
+    proposals: "Proposals | None" = None
+    """None unless the project is at hand."""
+
+
+def diagnose(
+    context: LinkContext, imports: Sequence[str] = (), logged: int = 0, *, for_trial: bool = False
+) -> Examined:
+    """`for_trial`: work out the losers' changes too."""
     facts = gather(context, imports, logged)
     winners, losers = judge(facts)
     build = _user_build(facts)
     findings = {claim: _finding(facts, claim, build) for claim in winners}
     winners.sort(key=lambda claim: rank_of(findings[claim]))
     fix, notes = write_fix([edit for claim in winners for edit in claim.edits], build, partial(plan_link, context))
+    proposals = None
+    if context.place:
+        from symscope.fix.proposals import propose, with_proposals
+
+        proposals = propose(context, context.place, build, winners, losers if for_trial else ())
+        fix, notes = with_proposals(fix, proposals), (*notes, *(one.note for one in proposals.winners if one.note))
     link, names = facts.link, tuple(reference.name for reference in facts.link.references)
-    return Diagnosis(
+    diagnosis = Diagnosis(
         TargetResult(link.name, link.tool, facts.toolchain, facts.target, names, fix, build.cmake_target, build.is_cxx),
         tuple(findings[claim] for claim in winners),
         _symbol_results(facts, winners),
         next((claim.built_for for claim in winners if claim.built_for), None),
-        (*_notes_on_the_log(facts), *notes),
+        (*(facts.trace.notes if facts.trace else ()), *_notes_on_the_log(facts), *notes),
         facts.trace,
         tuple(_finding(facts, claim, build) for claim in losers),
     )
+    return Examined(diagnosis, proposals)
 
 
-def diagnose_load(link: FailedLink, trace: LoadTrace, search: Search, logged: int = 0) -> Diagnosis:
+def diagnose_load(trace: LoadTrace, search: Search) -> Diagnosis:
     """Diagnose the failed load of a binary that is on this machine."""
-    imports = imports_of(trace.path) if link.references else []
-    diagnosis = diagnose(LinkContext(link, search, trace=trace), imports, logged)
-    return diagnosis._replace(notes=(*trace.notes, *diagnosis.notes))
+    context = LinkContext(trace.failure, search, trace=trace)
+    return diagnose(context, imports_of(trace.path) if trace.failure.references else ()).diagnosis
 
 
 def diagnose_objects(paths: Sequence[str], search: Search) -> Diagnosis:
     """Diagnose the link that some objects and archives would make."""
     link, notes = imagined_link([read_binaries(path)[0] for path in paths], search)
-    diagnosis = diagnose(LinkContext(link, search))
+    diagnosis = diagnose(LinkContext(link, search)).diagnosis
     return diagnosis._replace(notes=(*notes, *diagnosis.notes))
 
 
@@ -113,7 +132,7 @@ def _user_build(facts: Facts) -> UserBuild:
     compiles = [frozenset(command.arguments) for command in link.compiles]
     searched = (search_option(folder, facts.toolchain) for folder in facts.search_folders)
     inputs = facts.inputs if any(one.input.kind == "object" for one in facts.inputs) else ()
-    return UserBuild(
+    build = UserBuild(
         facts.toolchain,
         facts.driver,
         "cmake" if cmake_target else link.build_system,
@@ -127,6 +146,7 @@ def _user_build(facts: Facts) -> UserBuild:
         compile_arguments=frozenset.intersection(*compiles) if compiles else frozenset(),
         sdk=link.sdk,
     )
+    return build.for_target(facts.project.target, facts.project.system) if facts.project else build
 
 
 def _notes_on_the_log(facts: Facts) -> list[str]:

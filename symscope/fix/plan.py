@@ -13,6 +13,7 @@ from symscope.model.binary import file_name
 from symscope.model.edit import Edit
 from symscope.model.edit_kinds import AddSearchFolder, DeviceLink, IndexArchive, Link, MakeImportLibrary, Unpack
 from symscope.model.grouping import grouped
+from symscope.model.reach import reached
 from symscope.model.report import LinkItem
 from symscope.names.files import OBJECT_SUFFIXES, files_for, short_option
 
@@ -51,18 +52,12 @@ def plan_link(context: LinkContext, edits: Sequence[Edit]) -> Plan:
 
 def _in_link_order(context: LinkContext, closure: Closure, asked_for: set[Entry]) -> list[list[Entry]]:
     """Users before what they use. Libraries that reach one another form a group."""
-    reach: dict[Entry, set[Entry]] = {}
-    for start in closure.needs:
-        reach[start], pending = {start}, [start]
-        for entry in pending:
-            fresh = [other for other in closure.needs.get(entry, ()) if other not in reach[start]]
-            reach[start].update(fresh)
-            pending += fresh
+    reach = {start: reached([start], lambda entry: closure.needs.get(entry, ())) for start in closure.needs}
     wanted = (
         e for e in closure.needs if e in asked_for or context.facts.order_matters or not context.library(e).is_linked
     )
     groups = grouped(wanted, lambda entry: frozenset(reach[entry]))
-    return [groups[reached] for reached in sorted(groups, key=len, reverse=True)]
+    return [groups[key] for key in sorted(groups, key=len, reverse=True)]
 
 
 def _item(context: LinkContext, request: Request, paths: dict[Entry, str], group: int | None) -> LinkItem:

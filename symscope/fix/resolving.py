@@ -2,41 +2,65 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import BinaryIO
+from dataclasses import replace
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from symscope.evidence.context import LinkContext
-from symscope.evidence.loading import retraced_load
-from symscope.fix.diagnosis import diagnose, diagnose_load, explain_build_errors
+from symscope.evidence.loading import imports_of, retraced_load
+from symscope.fix.diagnosis import Examined, diagnose, explain_build_errors
 from symscope.fix.reporting import build_report
 from symscope.libraries.locate.search import Search
 from symscope.logs import parse_log, read_log, read_log_stream
 from symscope.model.failure import FailedLink, Failure
-from symscope.model.report import Diagnosis, Report
+from symscope.model.report import Report
 from symscope.model.search_options import SearchOptions
+from symscope.project.finding import ProjectFinder
+
+if TYPE_CHECKING:
+    from symscope.fix.proposals import Attempt
+
+
+class Examination(NamedTuple):
+    report: Report
+    attempts: "list[Attempt]"
+    """Rival sets of changes to the project's build files, best first. None of them links a namesake."""
 
 
 def report_on_logs(logs: Iterable[str | BinaryIO], options: SearchOptions) -> Report:
     """Each log is a path or a stream."""
-    return _report(
-        [read_log(log) if isinstance(log, str) else read_log_stream(log, "<stdin>") for log in logs], options
-    )
+    failures = [read_log(log) if isinstance(log, str) else read_log_stream(log, "<stdin>") for log in logs]
+    return _examine(failures, options).report
 
 
 def report_on_text(text: str, options: SearchOptions) -> Report:
-    return _report([parse_log(text)], options)
+    return _examine([parse_log(text)], options).report
 
 
-def _report(failures: Sequence[Failure], options: SearchOptions) -> Report:
-    search = Search(options)
+def examine(log: BinaryIO, options: SearchOptions) -> Examination:
+    """The report on a command's output, and all that `run --fix` may try."""
+    return _examine([read_log_stream(log, "<output>")], options, for_trial=True)
+
+
+def _examine(failures: Sequence[Failure], options: SearchOptions, *, for_trial: bool = False) -> Examination:
+    search, finder = Search(options), ProjectFinder(options)
     folders = {link: os.path.dirname(os.path.abspath(one.source)) for one in reversed(failures) for link in one.links}
     links = dict.fromkeys(link for failure in failures for link in failure.links)
-    diagnoses = [_diagnose_logged(link, search, folders[link]) for link in links]
+    examined = [_diagnose_logged(link, search, finder, folders[link], for_trial) for link in links]
     findings = explain_build_errors([error for failure in failures for error in failure.build_errors])
-    return build_report(search, diagnoses, findings, [note for failure in failures for note in failure.notes])
+    notes = [note for failure in failures for note in failure.notes]
+    report = build_report(search, [one.diagnosis for one in examined], findings, notes)
+    report = replace(report, warnings=(*report.warnings, *dict.fromkeys(finder.warnings)))
+    if not (in_projects := [(one.diagnosis.target.fix, one.proposals) for one in examined if one.proposals]):
+        return Examination(report, [])
+    from symscope.fix.proposals import attempts, with_patch
+
+    return Examination(with_patch(report, in_projects), attempts([proposals for _, proposals in in_projects]))
 
 
-def _diagnose_logged(link: FailedLink, search: Search, log_folder: str) -> Diagnosis:
+def _diagnose_logged(
+    link: FailedLink, search: Search, finder: ProjectFinder, log_folder: str, for_trial: bool
+) -> Examined:
     whole, trace = retraced_load(link, search, log_folder) if link.at_load_time else (link, None)
-    if trace is None:
-        return diagnose(LinkContext(link, search, log_folder))
-    return diagnose_load(whole, trace, search, logged=len(link.references))
+    context = LinkContext(whole, search, log_folder, trace, finder.find(whole, log_folder))
+    imports = imports_of(trace.path) if trace and whole.references else ()
+    return diagnose(context, imports, len(link.references) if trace else 0, for_trial=for_trial)

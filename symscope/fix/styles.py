@@ -1,35 +1,85 @@
 """A report's fix in the form that one build tool takes, ready to paste."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
-from symscope.fix.writers import cmake, command_line, msbuild, setuptools
+from symscope.fix.writers import cargo, cmake, command_line, make, meson, msbuild, setuptools
+from symscope.fix.writers.actions import action_for
+from symscope.fix.writers.flags import RELOCATABLE, in_msvc_flags
 from symscope.fix.writers.user_build import UserBuild
+from symscope.model.edit import Edit
+from symscope.model.edit_kinds import DeviceLink, LinkPackage
 from symscope.model.errors import SymscopeError
 from symscope.model.report import Fix, FlagStyle, Report, TargetResult
 from symscope.model.untrusted import safe
 
-_STYLES: dict[str, Callable[[Fix, UserBuild], Iterable[str]]] = {
-    "msvc": lambda fix, build: [command_line.for_msvc(fix, build.toolchain)],
-    "gnu": lambda fix, build: [command_line.for_gnu(fix, build.toolchain)],
-    "nvcc": lambda fix, build: [command_line.for_nvcc(fix, build.toolchain)],
-    "cmake": cmake.lines,
-    "setuptools": setuptools.lines,
-    "msbuild": msbuild.lines,
+
+class FileStyle(NamedTuple):
+    """How a fix is written for one kind of build file."""
+
+    lines: Callable[[Fix, UserBuild], Iterable[str]]
+    takes_over: Callable[[Edit], bool]
+    comment: Callable[[str], str] = "# {}".format
+    names_its_target: bool = False
+    """Each failed link gets lines of its own."""
+
+
+_COMMAND_STYLES = {"msvc": command_line.for_msvc, "gnu": command_line.for_gnu, "nvcc": command_line.for_nvcc}
+_FILE_STYLES = {
+    "cmake": FileStyle(cmake.lines, cmake.takes_over, names_its_target=True),
+    "meson": FileStyle(meson.lines, meson.takes_over, names_its_target=True),
+    "make": FileStyle(make.lines, make.takes_over, make.comment),
+    "setuptools": FileStyle(setuptools.lines, setuptools.takes_over),
+    "cargo": FileStyle(cargo.lines, cargo.takes_over, "// {}".format),
+    "msbuild": FileStyle(msbuild.lines, msbuild.takes_over, msbuild.comment),
 }
 
 
 def flags_in_style(report: Report, style: FlagStyle | None) -> str:
-    if style is not None and style not in _STYLES:
-        raise SymscopeError(f"no such style: {style}")
-    fix, build = report.fix, UserBuild(report.targets[0].toolchain if report.targets else "gnu")
-    if not fix.link_args and not fix.compile_args:
-        return ""
+    fix, build = report.fix, _shared_build(report)
     if style is None:
         return safe(command_line.one_line(fix.compile_args, fix.link_args, windows=build.quotes_for_windows))
-    # Only CMake's lines name their target.
-    targets = [one for one in report.targets if style == "cmake" and (one.fix.link_args or one.fix.compile_args)]
-    lines = [line for target in targets for line in cmake.lines(target.fix, _build_of(target))]
-    return "\n".join(map(safe, dict.fromkeys(lines) or _STYLES[style](fix, build)))
+    if style == "patch":
+        return fix.patch or ""
+    if style in _COMMAND_STYLES:
+        return safe(_COMMAND_STYLES[style](fix, build.toolchain))
+    if style not in _FILE_STYLES:
+        raise SymscopeError(f"no such style: {style}")
+    targets = report.targets if _FILE_STYLES[style].names_its_target else ()
+    blocks = [tuple(_lines(style, target.fix, _build_of(target))) for target in targets]
+    lines = [line for block in dict.fromkeys(blocks) for line in block] or list(_lines(style, fix, build))
+    # CMake's calls name their target, so one that is repeated adds nothing.
+    return "\n".join(map(safe, dict.fromkeys(lines) if style == "cmake" else lines))
+
+
+def notes_on_style(report: Report, style: FlagStyle | None) -> list[str]:
+    """What a host compiler's command line has no place for."""
+    if style not in ("gnu", "msvc") or RELOCATABLE not in report.fix.compile_args:
+        return []
+    return [step.sentence for step in command_line.nvcc_steps(report.fix)]
+
+
+def _lines(style: str, fix: Fix, build: UserBuild) -> Iterator[str]:
+    """A change to the build that no added line can make, such as a flag to drop, comes first as a comment."""
+    writer = _FILE_STYLES[style]
+    if style == "msbuild":
+        fix, build = in_msvc_flags(fix, build.toolchain), build._replace(toolchain="msvc")
+    for edit in fix.edits:
+        action = None if writer.takes_over(edit) else action_for(edit, build._replace(system=style))
+        is_needed_first = isinstance(edit, DeviceLink) and style == "cargo"
+        if action and (
+            action.kind in ("edit-build", "remove-flag", "rebuild") or isinstance(edit, LinkPackage) or is_needed_first
+        ):
+            yield writer.comment(action.sentence)
+    yield from writer.lines(fix, build)
+
+
+def _shared_build(report: Report) -> UserBuild:
+    """For the fix of all the failed links together."""
+    if len(report.targets) == 1:
+        return _build_of(report.targets[0])
+    toolchain = report.targets[0].toolchain if report.targets else "gnu"
+    return UserBuild(toolchain, is_cxx=not report.targets or any(target.is_cxx for target in report.targets))
 
 
 def _build_of(target: TargetResult) -> UserBuild:

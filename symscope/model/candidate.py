@@ -14,7 +14,7 @@ Origin = Literal[
     "loaded",  # the loader brings it in
     "given",  # under --libs or --python
     "nearby",  # in a folder that the log or the loader points to
-    "project",  # an object that lies beside the link's own
+    "project",  # an object that lies beside the link's own, or a library that the project builds
     "system",  # in the toolchain's own folders
     "hint",  # known only from the linker's hint
     "index",  # not at hand: known by its name

@@ -7,9 +7,11 @@ from typing import Literal, NamedTuple
 from symscope.model.candidate import Candidate
 from symscope.model.edit import Edit
 from symscope.model.facts import Facts, Problem
+from symscope.model.project import BuildTarget
 from symscope.model.report import BuiltFor, Cause, Comparison
 
 ProofKind = Literal[
+    "recorded",  # the project's own sources and build records show it
     "stated",  # the linker or loader said so of this very symbol or file
     "defined",  # this file has the very name
     "twin",  # this file has a name that differs in just the way that the cause explains
@@ -42,6 +44,8 @@ class Claim:
     built_for: BuiltFor | None = None
     foresees: Proof | None = None
     """For a fault that is not in the log yet, and that the next link would report."""
+    target: BuildTarget | None = None
+    """The project's target that the edits are for, where that is not the one whose code wants the symbols."""
 
 
 Rule = Callable[[Facts], Iterator[Claim]]

@@ -1,10 +1,11 @@
 """The kinds of `Edit`. The writers in `fix/` spell each edit as flags, build-file lines or commands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from symscope.model.edit import ActionKind, Edit
 from symscope.model.package import Manager, Package
+from symscope.model.project import BuildTarget, Generator, Language
 from symscope.model.target import Target
 
 SEARCH_PATHS = {"elf": "LD_LIBRARY_PATH", "macho": "DYLD_LIBRARY_PATH", "pe": "PATH"}
@@ -36,6 +37,53 @@ class Link(Edit):
     by_path: bool = False
     """A search by name would find another file first."""
     is_at_hand: bool = False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinkTarget(Link):
+    """Link a target of the user's own project, built yet or not."""
+
+    library: BuildTarget = field(kw_only=True)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MakePublic(Edit):
+    """Have a library hand one of its private dependencies on to its users."""
+
+    library: BuildTarget
+    dependency: Link
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CompileSource(Edit):
+    """Add a file of the project to a target's sources."""
+
+    path: str
+    target: BuildTarget
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Generate(Edit):
+    """Have a target run moc or protoc on a file, and compile what that writes."""
+
+    generator: Generator
+    target: BuildTarget
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EnableLanguage(Edit):
+    language: Language
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RelativeRunPath(Edit):
+    """Have a target find its libraries from where it lies itself."""
+
+    folder: str
+    """From the binary's own folder: `../lib`, or `.`."""
+    target: BuildTarget
+    is_installed: bool = True
+    """It is the installed copy that needs it, rather than the one in the build folder."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

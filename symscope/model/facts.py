@@ -14,6 +14,7 @@ from symscope.model.edit_kinds import Manual, Runtime
 from symscope.model.failure import BuildError, Complaint, ComplaintKind, FailedLink, Reference
 from symscope.model.load import LoadTrace
 from symscope.model.package import KnownFile, Manager, Package, Role
+from symscope.model.project_facts import MixedCopies, OwnCode, ProjectFacts
 from symscope.model.report import Cause
 from symscope.model.signature import Aspect, Signature
 from symscope.model.target import Target, Toolchain
@@ -70,6 +71,9 @@ class SymbolFacts:
     """Where it was looked for. The search stops at the first good answer."""
     repaired: str | None = None
     looks_damaged: bool = False
+    own: OwnCode = field(default_factory=OwnCode)
+    """Empty unless the project is at hand."""
+    mixed_copies: MixedCopies | None = None
 
     @cached_property
     def found(self) -> list[Candidate]:
@@ -240,6 +244,7 @@ class Facts:
     links_cxx_runtime: bool = False
     """The link's driver adds the C++ runtime, as the command or the missing names show."""
     trace: LoadTrace | None = None
+    project: ProjectFacts | None = None
     installation: Installation | None = None
     package: Package | None = None
     """The known package that the failing file is part of."""

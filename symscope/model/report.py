@@ -11,6 +11,7 @@ Cause = Literal[
     "tool-not-found", "missing-header", "compile-error", "log-incomplete",
     "output-locked", "wrong-input", "load-refused",
     "architecture", "compiler-mismatch", "cpu-only-build", "shadowed-library", "library-not-found",
+    "source-not-built",
     "version-mismatch", "stdlib-mismatch", "cxx11-abi", "runtime-library", "toolset-too-old",
     "cxx-standard",
     "no-import-library", "cuda-device-link", "dropped-library", "library-order", "missing-library",
@@ -22,7 +23,7 @@ Cause = Literal[
 CAUSE_ORDER = {cause: rank for rank, cause in enumerate(get_args(Cause))}
 
 Confidence = Literal["proved", "likely", "unknown"]
-FlagStyle = Literal["msvc", "gnu", "nvcc", "cmake", "setuptools", "msbuild"]
+FlagStyle = Literal["msvc", "gnu", "nvcc", "cmake", "setuptools", "msbuild", "meson", "make", "cargo", "patch"]
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ class Fix:
     """The whole fix for a person, in order: `actions`, and the flags in the terms of the log's build system."""
     edits: tuple[Edit, ...] = field(default=(), compare=False, repr=False)
     """What all of the above was written from."""
+    patch: str | None = field(default=None, compare=False)
+    """A unified diff of the project's build files, with paths from the current folder."""
+    beside_patch: tuple[Action, ...] = field(default=(), compare=False, repr=False)
+    """The steps that are left once `patch` is applied."""
 
 
 @dataclass(frozen=True)

@@ -12,3 +12,6 @@ class SearchOptions(NamedTuple):
     discover: bool = True
     python: str | None = None
     progress: Progress | None = None
+    build_dir: str | None = None
+    places: Sequence[str] = ()
+    """Other folders in which the build may have run: those that the command of `run` names."""

@@ -106,6 +106,7 @@ def _fix(fix: Fix) -> Json:
         "compile_args": fix.compile_args,
         "actions": [{"kind": one.kind, "value": one.value, "text": one.text, "when": one.when} for one in fix.actions],
         "steps": [step.sentence for step in fix.steps],
+        "patch": fix.patch,
     }
 
 

@@ -25,6 +25,8 @@ def markdown(report: Report, *, checking: bool = False) -> str:
     if checking and (tree := [line.text for line in tree_lines(report.traces, verbose=False)]):
         blocks.append(_fenced(tree[1:]))
     blocks += map(_escaped, report.notes)
+    if report.fix.patch:
+        blocks += ["### Fix", _fenced(report.fix.patch.replace("\r\n", "\n").split("\n")[:-1], "diff")]
     for title, fix in titled_fixes(report):
         blocks += (
             [f"### {_escaped(title)}", *(block for step in fix.steps for block in _step_blocks(step))]
@@ -65,11 +67,11 @@ def _finding_blocks(finding: Finding, *, several: bool) -> Iterator[str]:
         yield _escaped(finding.advice)
 
 
-def _fenced(lines: Iterable[str]) -> str:
+def _fenced(lines: Iterable[str], language: str = "text") -> str:
     """The fence is longer than any run of backticks inside it."""
     body = "\n".join(map(safe, lines))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
-    return f"{fence}text\n{body}\n{fence}"
+    return f"{fence}{language}\n{body}\n{fence}"
 
 
 def _escaped(text: str) -> str:

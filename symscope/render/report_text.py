@@ -10,6 +10,7 @@ from symscope.model.phrases import count, listed
 from symscope.model.report import Finding, Fix, Report, TargetResult
 from symscope.names.short import short_text
 from symscope.render.lines import BLANK, Line, Style, clipped, line, prose
+from symscope.render.patch_text import patch_lines
 from symscope.render.signatures import compared
 from symscope.render.tree import tree_lines
 
@@ -48,7 +49,8 @@ def report_lines(report: Report, layout: Layout, *, checking: bool = False) -> I
     if checking or layout.verbose:
         yield from tree_lines(report.traces, verbose=layout.verbose)
     notes = [prose(clipped(note, _LONGEST_PROSE)) for note in report.notes[: layout.most(4)]]
-    for block in (notes, *(_fix_lines(title, fix, layout) for title, fix in titled_fixes(report, layout.most(5)))):
+    fixes = (_fix_lines(title, fix, layout) for title, fix in titled_fixes(report, layout.most(5)))
+    for block in (notes, _patch_block(report.fix.patch, layout), *fixes):
         yield from (BLANK, *block) if block else ()
 
 
@@ -82,7 +84,12 @@ def headline(report: Report, *, checking: bool) -> str:
 
 
 def titled_fixes(report: Report, most: int | None = None) -> list[tuple[str, Fix]]:
-    """One for each set of targets that share a fix, or past `most` of those, one for all."""
+    """One for each set of targets that share a fix, or past `most` of those, one for all.
+
+    Beside a patch, only what that leaves to do.
+    """
+    if report.fix.patch:
+        return [("Besides", Fix(steps=report.fix.beside_patch))]
     fixes = grouped((target for target in report.targets if target.fix.steps), lambda target: target.fix)
     if len(report.targets) < 2 or len(fixes) > (most or len(fixes)):
         return [("Fix", report.fix)]
@@ -93,6 +100,15 @@ def titled_fixes(report: Report, most: int | None = None) -> list[tuple[str, Fix
         first, *others = (file_name(one.name) if one.name else f"link {report.targets.index(one) + 1}" for one in same)
         titled.append((f"Fix for {first}" + (f", and the same for {listed(others)}" if others else ""), fix))
     return titled
+
+
+def _patch_block(patch: str | None, layout: Layout) -> list[Line]:
+    if not patch:
+        return []
+    lines = list(patch_lines(patch))
+    shown = lines[: layout.most(40)]
+    more = [line((f"and {len(lines) - len(shown)} more lines: -v shows all", "dim"))] if len(shown) < len(lines) else []
+    return [line(("Fix, as a patch:", "bold")), *shown, *more]
 
 
 def _fix_lines(title: str, fix: Fix, layout: Layout) -> list[Line]:

@@ -34,8 +34,9 @@ def test_no_part_of_a_fix_is_lost(system, toolchain, is_cxx):
     edits = [Define("MACRO", "1"), Configure("cxx-standard", "17"), AddSearchFolder("/more"), AddRunPath(("/run",))]
     libraries = [LinkItem("libone.a"), LinkItem("libtwo.a", "/dir"), LinkItem("libthree.a", "/dir", mode="whole")]
     code = " ".join(code_of(system, *libraries, edits=edits, toolchain=toolchain, is_cxx=is_cxx))
-    for word in ("MACRO=1", "c++17", "/more", "/run", "one", "two", "three", "/dir"):
+    for word in ("MACRO=1", "c++17", "/more", "one", "two", "three", "/dir"):
         assert word in code
+    assert ("/run" in code) == (toolchain != "msvc")
 
 
 @pytest.mark.parametrize("file", ["libQt5Widgets.so", "Qt6Widgets.lib", "Qt6Widgetsd.lib", "QtWidgets.framework"])

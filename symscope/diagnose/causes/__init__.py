@@ -1,6 +1,6 @@
 """One module for each cause, named as the cause is. Each ends with its `RULES`, whose order means nothing."""
 
-from symscope.diagnose import known_reasons
+from symscope.diagnose import known_reasons, own_targets
 from symscope.diagnose.causes import (
     architecture,
     calling_convention,
@@ -29,6 +29,7 @@ from symscope.diagnose.causes import (
     runtime_library,
     shadowed_library,
     signature_mismatch,
+    source_not_built,
     stdlib_mismatch,
     tool_not_found,
     toolset_too_old,
@@ -67,6 +68,7 @@ RULES: tuple[Rule, ...] = (
     *runtime_library.RULES,
     *shadowed_library.RULES,
     *signature_mismatch.RULES,
+    *source_not_built.RULES,
     *stdlib_mismatch.RULES,
     *tool_not_found.RULES,
     *toolset_too_old.RULES,
@@ -75,4 +77,5 @@ RULES: tuple[Rule, ...] = (
     *wchar_t.RULES,
     *wrong_input.RULES,
     *known_reasons.RULES,
+    *own_targets.RULES,
 )

@@ -125,7 +125,8 @@ def no_entry_point(facts: Facts) -> Iterator[Claim]:
             [link(at_hand[0], ["main"])] if at_hand else by_name,
         )
     else:
-        found = proofs("stated", symbols, "A library on the line may have it." if _may_be_lent(facts) else None)
+        rival = "A library on the line may have it." if _may_be_lent(facts) else None
+        found = proofs("stated", symbols, "An uncompiled source has one." if symbols[0].own.sources else rival)
         yield Claim("missing-definition", found, f"nothing in this link defines {name}", _get_entry_point(facts, name))
 
 

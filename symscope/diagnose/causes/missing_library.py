@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from symscope.diagnose.by_name import missing_because, packages_missing_because
+from symscope.diagnose.confidence import may_be_namesake
 from symscope.diagnose.cures import (
     add_source,
     by_default,
@@ -26,17 +27,17 @@ from symscope.diagnose.installing import development_files
 from symscope.diagnose.link_line import defined, in_situation, links, named_by_linker
 from symscope.diagnose.linking import link_providers, static_macro
 from symscope.diagnose.loaded_copies import in_load_situation
+from symscope.diagnose.own_sources import own_declaration
 from symscope.diagnose.releases import dating, recent_release
 from symscope.diagnose.twins import split
 from symscope.diagnose.wording import Matches, Subject, libraries, names, quoted, sample, subject, table
 from symscope.model.binary import file_name
-from symscope.model.claim import Claim, proofs
+from symscope.model.claim import Claim, Proof, proofs
 from symscope.model.edit import Edit
 from symscope.model.edit_kinds import Configure, DropArgument, Link, LinkPackage, Manual
 from symscope.model.facts import Facts, SymbolFacts
 from symscope.model.phrases import by_number, count, listed
 from symscope.names.files import is_compilers_archive, stem_of, usual_file, without_member
-from symscope.names.namesakes import is_everyday_word
 
 _INDIRECT = "A library that you link depends on it, but your own code may use only those that you name."
 _ALWAYS_INSTALLED = ("m", "dl", "rt", "pthread", "util", "resolv", "stdc++", "gcc_s", "gomp", "atomic", "z")
@@ -55,7 +56,7 @@ def unlinked_library(facts: Facts) -> Iterator[Claim]:
             edits = [*by_default("if you mean to use that library", edits), add_source(matches)]
         elif runtime_only := development_files(facts, matches):
             edits = [*provided_that("if you can install packages", runtime_only), *by_default("otherwise", edits)]
-        elif underlinked := _own_shared_users(facts, matches):
+        elif facts.project is None and (underlinked := _own_shared_users(facts, matches)):
             order = f"Link {underlinked} with {libraries(matches)}, which it needs."
             edits = [Manual("rebuild", underlinked, order, when="if you can"), *by_default("otherwise", edits)]
         static = [c.library.name for symbol in matches for c in symbol.found if c.obstacle == "no-import-form"]
@@ -78,6 +79,7 @@ def unlinked_library(facts: Facts) -> Iterator[Claim]:
                 *table(matches),
                 *(f"{one} exports only a placeholder, so linking it resolves none of these." for one in placeholders),
                 _INDIRECT if stated else "",
+                own_declaration(facts, matches),
             ],
             advice=_runtime_advice(facts, list(matches)),
         )
@@ -159,7 +161,7 @@ def known_library(facts: Facts) -> Iterator[Claim]:
     edits = link_known(facts, matches)
     edits += if_not_found(facts, unlinked)
     edits += if_linked_already(facts, unlinked)
-    if all(symbol.has_role("library") and is_everyday_word(symbol.signature.qualified_name) for symbol in matches):
+    if all(may_be_namesake(symbol, Proof("indexed")) for symbol in matches):
         meant = "if you mean to use that library"
         edits = [add_source(matches), *(by_default(meant, [e])[0] if e.when is None else e for e in edits)]
     summary = f"{who:was} linked without {listed(files)}" if facts.link.at_load_time else _needs(facts, files)
@@ -176,6 +178,7 @@ def known_library(facts: Facts) -> Iterator[Claim]:
             *table_of_known(facts, matches),
             *(f"These names are those of {one.range} ({one.extent})." for one in dated),
             rival_packages(list(matches)),
+            own_declaration(facts, matches),
             "This is from symscope's index: the library itself was not seen.",
         ],
         advice=_runtime_advice(facts, list(matches))

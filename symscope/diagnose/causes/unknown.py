@@ -12,6 +12,7 @@ from symscope.diagnose.cures import (
     requester,
 )
 from symscope.diagnose.link_line import link, unseen_and_too_early
+from symscope.diagnose.own_sources import own_declaration
 from symscope.diagnose.wording import libraries, names, quoted, sample
 from symscope.model.claim import Claim, proofs
 from symscope.model.edit import Edit
@@ -52,6 +53,7 @@ def unexplained_symbols(facts: Facts) -> Iterator[Claim]:
             *([short_text(symbol.text) for symbol in first] if first == symbols else [sample(symbols)]),
             *(line for symbol in first for line in _look_alikes(symbol)),
             f"{libraries(found):has} {names(found)}, but not for this use." if found else "",
+            own_declaration(facts, symbols),
             _what_was_searched(facts),
             f"{count(len(damaged), 'name looks', 'names look')} cut or altered by pasting." if damaged else "",
             f"The symbols of {listed(facts.unreadable)} could not be read." if facts.unreadable else "",
@@ -135,7 +137,8 @@ def _what_was_searched(facts: Facts) -> str:
         "in the toolchain's folders": facts.system_libraries,
     }
     parts = [f"{count(number, 'library', 'libraries')} {where}" for where, number in groups.items() if number]
-    return f"Searched {listed(parts)}." if parts else "No library was at hand."
+    parts[:0] = ["the project's sources"] if facts.project else []
+    return f"Searched {listed(parts, 4)}." if parts else "No library was at hand."
 
 
 RULES = (unexplained_complaints, unexplained_symbols)

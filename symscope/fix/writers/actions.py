@@ -11,6 +11,7 @@ from symscope.model.binary import file_name
 from symscope.model.edit import Edit
 from symscope.model.edit_kinds import SEARCH_PATHS
 from symscope.model.phrases import listed
+from symscope.model.project import BuildTarget
 from symscope.model.report import Action
 from symscope.model.shell import shell_line, shell_word
 from symscope.model.target import TOOLCHAIN_PLATFORMS, Target
@@ -55,6 +56,18 @@ def action_for(edit: Edit, build: UserBuild) -> Action | None:
         case edits.AddSource(names):
             order = f"Add the source file that defines {names} to the build. {ecosystem_of(build.system).source}"
             return Action("edit-build", names, order.strip())
+        case edits.CompileSource(path, target):
+            return Action("edit-build", path, f"Add {_from_build_file(path, target)} to the sources of {target.name}.")
+        case edits.Generate((tool, path), target):
+            order = f"Have {target.name} run {tool} on {_from_build_file(path, target)}, and compile what that writes."
+            return Action("edit-build", path, order)
+        case edits.EnableLanguage(language):
+            return Action("edit-build", language, f"Add {language} to the languages in project().")
+        case edits.MakePublic(library, dependency):
+            name = dependency.library.name if isinstance(dependency, edits.LinkTarget) else file_name(dependency.file)
+            return Action("edit-build", name, f"Make {name} a public dependency of {library.name}.")
+        case edits.RelativeRunPath(folder, target):
+            return Action("edit-build", folder, f"Give {target.name} a run path to {folder}, from its own folder.")
         case edits.LinkOwner(names, kind, after):
             order = f"Link the {kind} that has {names}{f', after {after}' if after else ''}."
             return Action("edit-build", names, f"{order} {ecosystem_of(build.system).library}".strip())
@@ -113,6 +126,10 @@ def _command(edit: Edit, build: UserBuild) -> Action | None:
                 ["ln", "-s", _as_file(target), path], f"Make the link {file_name(path)}, which the loader looks for:"
             )
     return None
+
+
+def _from_build_file(path: str, target: BuildTarget) -> str:
+    return os.path.relpath(path, os.path.dirname(target.file)).replace(os.sep, "/")
 
 
 def _run(words: Sequence[str], text: str) -> Action:

@@ -6,12 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from symscope.fix.writers.flags import RELOCATABLE, flags_besides, gcc_compile_flags, in_msvc_flags
 from symscope.fix.writers.user_build import UserBuild, build_step
+from symscope.model.edit import Edit
 from symscope.model.facts import Driver
 from symscope.model.report import Action, Fix, LinkItem
 from symscope.model.shell import shell_line
 from symscope.model.target import Toolchain
 from symscope.names.files import short_option, stem_of
+
+_HOST_ONLY = ("-f", "-m", "--coverage", "--specs", "-stdlib", "-no-pie", "-shared-libsan")
 
 
 def steps(fix: Fix, build: UserBuild) -> list[Action]:
@@ -24,16 +28,27 @@ def steps(fix: Fix, build: UserBuild) -> list[Action]:
     ]
 
 
+def takes_over(edit: Edit) -> bool:
+    return False
+
+
+def nvcc_steps(fix: Fix) -> list[Action]:
+    """For a build system that has no place for nvcc's own flag."""
+    flag = RELOCATABLE if RELOCATABLE in fix.compile_args else ""
+    return build_step("Add to nvcc's own flags, and compile every .cu file again:", flag)
+
+
 def link_arguments(
     libraries: Sequence[LinkItem], options: Sequence[str], toolchain: Toolchain, driver: Driver
 ) -> tuple[str, ...]:
     """`options` are written as for the toolchain's usual driver: gcc, or link.exe."""
-    folders = dict.fromkeys(item.folder for item in libraries if item.folder and not _needs_path(item, toolchain))
     if toolchain == "msvc" and driver in ("linker", "cl"):
+        folders = dict.fromkeys(item.folder for item in libraries if item.folder and not item.by_path)
         words = [*(f"/LIBPATH:{folder}" for folder in folders), *map(_for_link_exe, libraries), *options]
         return tuple(["/link", *words] if driver == "cl" and words else words)
     if toolchain == "msvc":
         options = [part for option in options for part in ("-Xlinker", option)]
+    folders = dict.fromkeys(item.folder for item in libraries if item.folder and not _needs_path(item, toolchain))
     words = [*(f"-L{folder}" for folder in folders), *_in_groups(libraries, toolchain), *options]
     return tuple(_unwrapped(words) if driver == "linker" else _through_nvcc(words) if driver == "nvcc" else words)
 
@@ -45,26 +60,25 @@ def one_line(compile_args: Sequence[str], link_args: Sequence[str], *, windows: 
 
 
 def for_msvc(fix: Fix, toolchain: Toolchain) -> str:
-    folders = [f"/LIBPATH:{option[2:]}" for option in fix.link_options if option.startswith("-L")]
-    link_args = link_arguments(
-        as_msvc_files(fix), fix.link_options if toolchain == "msvc" else folders, "msvc", "linker"
-    )
-    return one_line(fix.compile_args, link_args, windows=True)
+    flags = flags_besides(in_msvc_flags(fix, toolchain), (), "msvc")
+    return one_line(flags.compile, link_arguments(as_msvc_files(fix), flags.link, "msvc", "linker"), windows=True)
 
 
 def for_gnu(fix: Fix, toolchain: Toolchain) -> str:
-    return one_line(
-        fix.compile_args, link_arguments(fix.libraries, fix.link_options, toolchain, "compiler"), windows=False
-    )
+    link_args = link_arguments(fix.libraries, fix.link_options, toolchain, "compiler")
+    return shell_line([*gcc_compile_flags(fix, toolchain), *link_args], windows=False)
 
 
 def for_nvcc(fix: Fix, toolchain: Toolchain) -> str:
-    own = ("-D", "-U", "-rdc", "-m64", "-std=")
-    compile_args = [
-        word for flag in fix.compile_args for word in ([flag] if flag.startswith(own) else ["-Xcompiler", flag])
-    ]
     link_args = link_arguments(fix.libraries, fix.link_options, toolchain, "nvcc")
-    return one_line(compile_args, link_args, windows=toolchain == "msvc")
+    return shell_line([*nvcc_compile_flags(fix.compile_args), *link_args], windows=toolchain == "msvc")
+
+
+def nvcc_compile_flags(flags: Sequence[str]) -> list[str]:
+    """Macros and the standard go to nvcc itself, so that device code sees them too."""
+    own = ("-D", "-U", "-rdc", "-m64", "-std=")
+    dashed = (re.sub(r"^/(?=[DU])", "-", flag).replace("/std:", "-std=", flag.startswith("/std:")) for flag in flags)
+    return [word for flag in dashed for word in ([flag] if flag.startswith(own) else ["-Xcompiler", flag])]
 
 
 def as_msvc_files(fix: Fix) -> list[LinkItem]:
@@ -96,7 +110,7 @@ def path_of(item: LinkItem) -> str:
 
 def _needs_path(item: LinkItem, toolchain: Toolchain) -> bool:
     """Only ELF linkers and MinGW's have `-l:`."""
-    return item.by_path or (toolchain == "apple" and short_option(item.file, toolchain) is None)
+    return item.by_path or (toolchain in ("apple", "msvc") and short_option(item.file, toolchain) is None)
 
 
 def _for_link_exe(item: LinkItem) -> str:
@@ -117,6 +131,8 @@ def _for_gcc(item: LinkItem, toolchain: Toolchain) -> list[str]:
     word = path_of(item) if _needs_path(item, toolchain) else short_option(item.file, toolchain) or f"-l:{item.file}"
     if item.mode == "whole" and toolchain == "apple":
         return ["-force_load", path_of(item)]
+    if item.mode == "whole" and toolchain == "msvc":
+        return ["-Xlinker", _for_link_exe(item)]
     if item.mode == "whole":
         return ["-Wl,--whole-archive", word, "-Wl,--no-whole-archive"]
     if item.mode == "keep" and toolchain == "gnu":
@@ -138,7 +154,7 @@ def _through_nvcc(words: Sequence[str]) -> Iterator[str]:
             yield from ("-Xlinker", word.removeprefix("-Wl,"))
         elif previous == "-Xlinker":
             yield word
-        elif word.startswith(("-f", "--coverage", "-stdlib", "-no-pie", "-shared-libsan")):
+        elif word.startswith(_HOST_ONLY) and word != "-m64":
             yield from ("-Xcompiler", word)
         elif (is_bracketed and not word.startswith(("-L", "-X"))) or re.search(r"\.so\.[\d.]+$", word):
             yield from ("-Xlinker", word)

@@ -4,11 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symscope.fix.writers.command_line import framework_in, link_arguments, path_of, plain_name, usual_driver
-from symscope.fix.writers.flags import search_option
+from symscope.fix.writers.command_line import (
+    framework_in,
+    link_arguments,
+    nvcc_steps,
+    path_of,
+    plain_name,
+    usual_driver,
+)
+from symscope.fix.writers.flags import RELOCATABLE, search_option
 from symscope.fix.writers.quoting import quoted
 from symscope.fix.writers.user_build import UserBuild, build_step
 from symscope.knowledge.ecosystems import Ecosystem, Part, Place, ecosystem_of
+from symscope.model.edit import Edit
 from symscope.model.grouping import grouped
 from symscope.model.report import Action, Fix, LinkItem
 
@@ -25,11 +33,15 @@ def steps(fix: Fix, build: UserBuild) -> list[Action]:
         for place, some in words.items()
         if some
     }
-    return [
+    return nvcc_steps(fix) + [
         step
         for text, some in grouped(lines, lambda place: place.text).items()
         for step in build_step(_sentence(text, build), *(lines[place] for place in some))
     ]
+
+
+def takes_over(edit: Edit) -> bool:
+    return False
 
 
 def split_ports(libraries: Sequence[LinkItem], build: UserBuild) -> tuple[list[LinkItem], list[str]]:
@@ -65,7 +77,7 @@ def _compile_words(fix: Fix, places: dict[Part, Place]) -> Iterator[tuple[Part, 
     for flag in fix.compile_args:
         if define and flag[:2] in ("-D", "/D"):
             yield "define", flag[2:] if define.bare else flag
-        else:
+        elif flag != RELOCATABLE:
             yield "compile", flag
 
 

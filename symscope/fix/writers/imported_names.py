@@ -50,6 +50,16 @@ def pkg_config_module(item: LinkItem, fix: Fix, build: UserBuild) -> str | None:
     return package.libraries[stem].pkg_config if package and stem in package.libraries else None
 
 
+def names_in_build_files(file: str) -> list[str]:
+    """A library's stem and, for a known one, its imported target, its variables and its module."""
+    package, stem = _known(LinkItem(file_name(file)))
+    names = [stem_of(file)]
+    if package and (cmake := package.cmake_names(stem)):
+        names += [cmake[1], *(f"{cmake[0].partition(' ')[0]}_{ending}" for ending in ("LIBRARIES", "LIBRARY"))]
+    module = package.libraries[stem].pkg_config if package and stem in package.libraries else None
+    return [*names, module, f"{module}_dep"] if module else names
+
+
 def _is_usual(item: LinkItem, build: UserBuild) -> bool:
     """Such a name stands for the host's shared library under its plain name, linked in the plain way."""
     is_plain = item.mode == "plain" and item.group is None and short_option(item.file, build.toolchain) is not None
@@ -61,7 +71,7 @@ def _known(item: LinkItem) -> tuple[Package | None, str]:
     runtimes = (package for package in packages().values() if package.cmake and stem in package.link.values())
     package = package_of_library(stem) or next(runtimes, None)
     library = package.library_called(stem) if package else None
-    if package and library is None and package.role == "library":
+    if package and library is None and package.role == "library" and not package.cmake_names(stem):
         return None, stem  # It only stands in for one of the package's libraries.
     return package, library.stem if library else stem
 

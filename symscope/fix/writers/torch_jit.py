@@ -1,16 +1,26 @@
 """A fix as arguments of `torch.utils.cpp_extension.load`, which builds an extension with no setup.py."""
 
+from symscope.fix.writers.flags import RELOCATABLE, flags_besides
 from symscope.fix.writers.user_build import UserBuild, build_step
+from symscope.model.edit import Edit
 from symscope.model.report import Action, Fix
 from symscope.model.shell import shell_word
 
 
 def steps(fix: Fix, build: UserBuild) -> list[Action]:
     """Each word is quoted, since torch joins them into a command line as they are."""
-    keywords = {"extra_cflags": fix.compile_args, "extra_ldflags": fix.link_args}
+    keywords = {
+        "extra_cflags": flags_besides(fix, (), build.toolchain).compile,
+        "extra_cuda_cflags": [flag for flag in fix.compile_args if flag == RELOCATABLE],
+        "extra_ldflags": fix.link_args,
+    }
     lines = (
         f"{keyword}={[shell_word(word, windows=build.quotes_for_windows) for word in words]!a},"
         for keyword, words in keywords.items()
         if words
     )
     return build_step(f"Add to the call of cpp_extension.load{build.that_builds_target}:", *lines)
+
+
+def takes_over(edit: Edit) -> bool:
+    return False

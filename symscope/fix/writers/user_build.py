@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from symscope.model.binary import file_name
 from symscope.model.facts import Driver
+from symscope.model.project import BuildSystem, BuildTarget
 from symscope.model.report import Action
 from symscope.model.target import Toolchain
 from symscope.names.files import stem_of
@@ -18,6 +19,7 @@ class UserBuild(NamedTuple):
     """Its build system, where the log shows one."""
     output: str | None = None
     cmake_target: str | None = None
+    """What CMake calls the target or, where the project is at hand, what any build system does."""
     is_cxx: bool = True
     is_python: bool = False
     """What failed to load is a Python module."""
@@ -50,6 +52,16 @@ class UserBuild(NamedTuple):
     @property
     def that_builds_target(self) -> str:
         return f" that builds {self.target}" if self.target else ""
+
+    def for_target(self, target: BuildTarget, system: BuildSystem) -> "UserBuild":
+        """The same build, to write for one of its project's targets."""
+        return self._replace(
+            system=self.system if system == "make" and self.system == "make-builtin" else system,
+            cmake_target=target.name,
+            is_cxx=not all(one.endswith((".c", ".s", ".S")) for one in target.sources)
+            if target.sources
+            else self.is_cxx,
+        )
 
     def the_link(self, command: str) -> str:
         return f"{command} that links {self.name}" if self.name else f"link {command}"
