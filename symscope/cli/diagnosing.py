@@ -1,14 +1,15 @@
 """The commands `resolve`, `flags` and `check`."""
 
 import sys
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from symscope import api
 from symscope.cli import console, options
-from symscope.model.report import Report
-from symscope.render.json_form import dumps, report_json
+from symscope.model.report import FlagStyle, Report
+from symscope.model.untrusted import safe
+from symscope.render.json_form import Json, dumps, report_json
 from symscope.render.markdown import markdown
 from symscope.render.report_text import Layout, report_lines
 
@@ -18,6 +19,7 @@ _logs = click.argument("logs", metavar="[LOG]...", nargs=-1, type=options.PATH)
 @click.command(short_help="Diagnose a build log or a loader's error.")
 @_logs
 @options.search_options
+@options.build_dir
 @options.output_format("markdown")
 @options.verbose
 def resolve(logs: tuple[str, ...], output: str, verbose: bool, **search: Any) -> int:
@@ -33,16 +35,17 @@ def resolve(logs: tuple[str, ...], output: str, verbose: bool, **search: Any) ->
       python train.py 2>&1 | symscope resolve --format markdown
     """
     report = _resolved(logs, search)
-    _print(report, output, verbose, checking=False)
+    print_report(report, output, verbose)
     return 0 if report.explained else 1
 
 
 @click.command(short_help="Print only the fix, for one build tool.")
 @_logs
 @options.search_options
+@options.build_dir
 @click.option(
     "--style",
-    type=click.Choice(["msvc", "gnu", "nvcc", "cmake", "setuptools", "msbuild"]),
+    type=click.Choice(get_args(FlagStyle)),
     help="By default, the log's own toolchain.",
 )
 @options.output_format()
@@ -53,16 +56,21 @@ def flags(logs: tuple[str, ...], style: Any, output: str, **search: Any) -> int:
     Examples:
       symscope flags errors.txt --libs libtorch/
       symscope flags errors.txt --libs libtorch/ --style cmake
+      symscope flags errors.txt --style patch | git apply
     """
     report = _resolved(logs, search)
     text = api.flags(report, style)
     console.warn_of(report.warnings, report.skipped, verbose=False)
     if output == "json":
         console.write(dumps({"style": style, "text": text, "fix": report_json(report)["fix"]}))
+    elif style == "patch":
+        _print_patch(report)
     else:
         console.write([text + "\n"] if text else [])
-        for action in report.fix.actions:
-            console.complain("note", action.sentence.replace("\n", " "))
+        from symscope.fix.styles import notes_on_style
+
+        for sentence in (*(action.sentence for action in report.fix.actions), *notes_on_style(report, style)):
+            console.complain("note", sentence.replace("\n", " "))
     if not report.explained:
         console.complain(
             "warning",
@@ -92,7 +100,7 @@ def check(binaries: tuple[str, ...], output: str, verbose: bool, **search: Any) 
     """
     with console.progress_bar() as progress:
         report = api.check(options.expanded(binaries), progress=progress, **search)
-    _print(report, output, verbose, checking=True)
+    print_report(report, output, verbose, checking=True)
     return 1 if report.findings else 0
 
 
@@ -104,10 +112,25 @@ def _resolved(logs: tuple[str, ...], search: dict[str, Any]) -> Report:
         return api.resolve(sources, progress=progress, **search)
 
 
-def _print(report: Report, output: str, verbose: bool, *, checking: bool) -> None:
+def _print_patch(report: Report) -> None:
+    """A pipe gets the files' own bytes, which `git apply` needs. A terminal gets them made safe to show."""
+    patch = report.fix.patch or ""
+    if console.is_terminal():
+        console.write(safe(row.removesuffix("\r")) + "\n" for row in patch.split("\n")[:-1])
+    else:
+        sys.stdout.buffer.write(patch.encode("utf-8", "surrogateescape"))
+    if not patch and report.findings:
+        console.complain("note", "there is no patch: no project was found, or its build files cannot take this fix")
+    for step in report.fix.beside_patch if patch else report.fix.steps:
+        console.complain("note", step.sentence.replace("\n", " "))
+
+
+def print_report(
+    report: Report, output: str, verbose: bool, *, checking: bool = False, extra_json: Json | None = None
+) -> None:
     console.warn_of(report.warnings, report.skipped, verbose=verbose)
     if output == "json":
-        console.write(dumps(report_json(report)))
+        console.write(dumps(report_json(report) | (extra_json or {})))
     elif output == "markdown":
         console.write([markdown(report, checking=checking)])
     else:

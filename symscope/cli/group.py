@@ -8,7 +8,7 @@ import sys
 import click
 
 from symscope._version import __version__
-from symscope.cli import INTERRUPTED, PIPE_CLOSED, console, describing, diagnosing, tools
+from symscope.cli import INTERRUPTED, PIPE_CLOSED, console, describing, diagnosing, running, tools
 from symscope.model.errors import SymscopeError
 from symscope.model.untrusted import safe
 
@@ -40,6 +40,7 @@ def symscope() -> None:
 
     \b
     Examples:
+      symscope run --fix -- cmake --build build
       symscope resolve errors.txt --libs libtorch/
       make 2>&1 | symscope resolve
       symscope check my_extension.so
@@ -47,10 +48,12 @@ def symscope() -> None:
 
     \b
     Exit status: 0 explained or healthy, 1 unexplained, not found or broken, 2 wrong call or unreadable input.
+    `run` exits with the status of its command.
     """
 
 
 for command in (
+    running.run,
     diagnosing.resolve,
     diagnosing.flags,
     diagnosing.check,

@@ -14,6 +14,8 @@ PATH = click.Path(readable=False)
 
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show everything, not just one screen.")
 
+build_dir = click.option("--build-dir", type=PATH, help="The project's build folder, where it is not found unaided.")
+
 
 def output_format(*extra: str) -> Callable[[Command], Command]:
     choice = click.Choice(["text", "json", *extra])
