@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import inputs
+from benchmarks import inputs, large_projects
 from benchmarks.measure import side_by_side
 from tests.support.wheels import torch_lib
 
@@ -68,6 +68,33 @@ def at_ten_times(scratch: Path) -> Iterator[Pair]:
     yield Pair("20 to 200 MB of log", resolve(short, linux), resolve(long, linux))
 
 
+def large_diagnosis(scratch: Path) -> tuple[str, str]:
+    """grep's output goes through a pipe, since it stops at a file's first match when it writes to /dev/null."""
+    root = scratch / "large"
+    log = large_projects.large_tree(root)
+    return f"cd {root} && {resolve(log)}", f"cd {root} && grep -r {large_projects.MISSING} . | wc -l"
+
+
+def watched_build(scratch: Path) -> tuple[str, str]:
+    command = large_projects.passing_build(scratch / "passing")
+    return f"{SYMSCOPE} run -- {command} || exit 2", f"{command} || exit 2"
+
+
+IN_PROJECTS = {
+    "`resolve` in a project of 20,000 sources and 500 targets, beside `grep -r`": large_diagnosis,
+    "`run` on a project that builds in ten seconds, beside the bare build": watched_build,
+}
+
+
+def print_projects(scratch: Path, titles: list[str], rounds: int) -> None:
+    print("| job | symscope | peer | times as long | peak memory |\n|---|---|---|---|---|")
+    for title in titles:
+        ours, peer = side_by_side(IN_PROJECTS[title](scratch), rounds)
+        cells = f"{ours.seconds:.2f} s | {peer.seconds:.2f} s | {ours.seconds / peer.seconds:.2f}"
+        print(f"| {title} | {cells} | {ours.megabytes:.0f} MB |", flush=True)
+    print()
+
+
 def index_cost() -> Pair:
     """The same imports and the same demangler, with and without a first look-up."""
     start = f'{sys.executable} -c \'import symscope.fix.resolving, symscope; symscope.demangle("_Z1fv")'
@@ -83,6 +110,11 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        if titles := [title for title in IN_PROJECTS if options.only in title]:
+            print_projects(scratch, titles, options.rounds)
+            # The other jobs download wheels before their titles are known.
+            if options.only:
+                return
         print("| job | symscope | peer | times as fast | peak memory |\n|---|---|---|---|---|")
         for job in beside_peers(scratch, options.msvc_log or inputs.msvc_log(scratch / "msvc.log")):
             if options.only in job.title:
