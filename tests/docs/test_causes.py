@@ -7,10 +7,10 @@ from symscope.knowledge.cause_pages import CAUSES, summaries
 from symscope.model.report import CAUSE_ORDER
 from tests.docs.manual import ROOT, text_of
 
-# The message alone cannot show these: each needs the library that has the symbol or its twin.
+# The message alone cannot show these: each needs the library or source that has the symbol or its twin.
 NEED_LIBRARIES = {
     "calling-convention", "cpu-only-build", "cxx11-abi", "dllimport", "extern-c", "integer-width", "library-order",
-    "no-import-library", "not-exported", "signature-mismatch", "wchar-t",
+    "no-import-library", "not-exported", "signature-mismatch", "source-not-built", "wchar-t",
 }  # fmt: skip
 
 

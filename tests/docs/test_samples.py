@@ -6,6 +6,7 @@ import pytest
 
 import symscope
 from tests.docs.manual import ROOT, python, text_of
+from tests.support.cli import symscope as run_symscope
 from tests.support.tools import run, tool
 
 SAMPLES = ROOT / "samples"
@@ -53,3 +54,12 @@ def test_samples_are_plain_files_that_name_no_build_folder():
     files = [*SAMPLES.glob("*/errors.txt"), *SAMPLES.glob("*/lib/*")]
     assert len(files) > len(ANSWERS)
     assert [f for f in files if f.is_symlink() or re.search(rb"/(?:tmp|home|root|build)/", f.read_bytes())] == []
+
+
+def test_the_readme_shows_what_run_fix_prints_for_the_cmake_sample(tmp_path):
+    shutil.copytree(SAMPLES / "cmake", tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build"))
+    run("cmake -B build", tmp_path)
+    shown = text_of(ROOT / "README.md").partition("...the build's own output...\n")[2].partition("```")[0]
+    done = run_symscope("run", "--fix", "--", "cmake", "--build", "build", cwd=tmp_path)
+    assert (done.returncode, "source-not-built" in shown) == (0, True)
+    assert done.stdout.endswith(shown)

@@ -1,0 +1,1 @@
+unsigned long store_checksum(const char *text);
