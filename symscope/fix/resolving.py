@@ -36,9 +36,9 @@ def report_on_text(text: str, options: SearchOptions) -> Report:
     return _examine([parse_log(text)], options).report
 
 
-def examine(log: BinaryIO, options: SearchOptions) -> Examination:
+def examine(failure: Failure, options: SearchOptions) -> Examination:
     """The report on a command's output, and all that `run --fix` may try."""
-    return _examine([read_log_stream(log, "<output>")], options, for_trial=True)
+    return _examine([failure], options, for_trial=True)
 
 
 def _examine(failures: Sequence[Failure], options: SearchOptions, *, for_trial: bool = False) -> Examination:

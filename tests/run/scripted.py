@@ -21,7 +21,7 @@ from symscope.project.base import Project
 
 ROOT = Path(os.environ.get("PROJECT_ROOT", ".")).resolve()
 PROJECT = Project(str(ROOT), str(ROOT), [])
-real_replace = os.replace
+real_examine, real_replace = resolving.examine, os.replace
 
 
 class Appending(NamedTuple):
@@ -38,8 +38,8 @@ def appending(name, line, output="app"):
     return Appending(str(ROOT / name), line, BuildTarget(output, "program", str(ROOT / name), str(ROOT / output)))
 
 
-def examine(log, options):
-    report = resolving.report_on_logs([log], options._replace(discover=False))
+def examine(failure, options):
+    report = real_examine(failure, options._replace(discover=False)).report
     plan = json.loads((ROOT / "plan.json").read_text())
     offered = [attempt for symbol in report.symbols for attempt in plan.get(symbol.name, [])]
     return report, [tuple(appending(*change) for change in attempt) for attempt in offered]

@@ -12,6 +12,7 @@ from symscope.fix.run.process import Finished, Passage, run_once
 from symscope.fix.run.symptoms import Symptoms, symptoms_of
 from symscope.model.binary import file_name
 from symscope.model.errors import SymscopeError
+from symscope.model.failure import Failure
 from symscope.model.report import Report
 from symscope.model.search_options import SearchOptions
 from symscope.model.shell import shell_line
@@ -66,9 +67,10 @@ class TypedCommand:
             with self.interrupts.allowed():
                 from symscope.logs import read_log_stream
 
-                symptoms = symptoms_of(read_log_stream(self._log(failed), "the output"))
+                failure = read_log_stream(self._log(failed), "the output")
+                symptoms = symptoms_of(failure)
                 if symptoms.every and (beyond is None or symptoms.improve_on(beyond)):
-                    return self._examined(failed, symptoms)
+                    return self._examined(failure, symptoms, is_whole=failed.transcript.is_whole)
         except _DIAGNOSIS_ERRORS as error:
             self.tell("warning", f"the failure could not be diagnosed: {str(error) or type(error).__name__}")
         return Layer(symptoms)
@@ -82,7 +84,7 @@ class TypedCommand:
         is_typed = parsed is not None and file_name(parsed.program) == file_name(self.words[0])
         return failed.transcript.reader(f"{line}\n".encode("utf-8", "replace") if is_typed else b"")
 
-    def _examined(self, failed: Finished, symptoms: Symptoms) -> Layer:
+    def _examined(self, failure: Failure, symptoms: Symptoms, *, is_whole: bool) -> Layer:
         from symscope.names.guard import DEMANGLER
 
         DEMANGLER.prepare()
@@ -90,7 +92,7 @@ class TypedCommand:
 
         # The cycle collector is off, so free what the last round's diagnosis left.
         gc.collect()
-        report, attempts = examine(self._log(failed), self._options._replace(places=self.places()))
-        if not failed.transcript.is_whole:
+        report, attempts = examine(failure, self._options._replace(places=self.places()))
+        if not is_whole:
             report = replace(report, notes=(*report.notes, _NOT_WHOLE))
         return Layer(symptoms, report, attempts)
