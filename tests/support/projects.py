@@ -1,7 +1,6 @@
 """Whole projects that really fail to link: their diagnosis, their patch, and the build after it."""
 
 import os
-import shutil
 from pathlib import Path
 
 import symscope
@@ -46,12 +45,10 @@ class BrokenProject:
         lines = (self.report.fix.patch or "").split("\n")
         return [line[1:] for line in lines if line.startswith("+") and not line.startswith("+++")]
 
-    def is_cured(self, *, from_clean=False):
+    def is_cured(self):
         assert self.report.fix.patch, (self.log, self.report.findings, self.report.notes)
         assert os.getcwd() not in self.report.fix.patch
         run("git apply --whitespace=nowarn", stdin=symscope.flags(self.report, "patch"))
-        if from_clean:
-            shutil.rmtree("build")
         run(["sh", "-c", self._build])
         return self
 
