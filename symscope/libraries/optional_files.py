@@ -1,6 +1,7 @@
 """Looks at folders and small text files that may not exist. What cannot be read is taken to be empty."""
 
 import os
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -57,3 +58,16 @@ def text_of(path: str | Path) -> str:
 def is_local_folder(path: str | Path) -> bool:
     """Whether a path that someone else wrote is a folder, without touching a network share or a device."""
     return not is_share_or_device(str(path)) and is_folder(path)
+
+
+def is_local_file(path: str) -> bool:
+    return not is_share_or_device(path) and is_file(path)
+
+
+def last_modified(*paths: str | Path) -> float:
+    """The latest modification time among those that exist, or 0."""
+    times = [0.0]
+    for path in paths:
+        with suppress(OSError):
+            times.append(os.path.getmtime(path))
+    return max(times)

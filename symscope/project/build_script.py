@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from symscope.formats.source import is_share_or_device
+from symscope.libraries.optional_files import is_local_file
 
 _TOKEN = re.compile(r"""//.*|/\*|\bb?r(#*)"|"(?:[^"\\]|\\[\s\S])*"?|'(?:[^'\\]|\\.[^'\n]{0,8})'""")
 _NATIVE_SOURCE = re.compile(r"[^\s=]+\.(?:c|cc|cpp|cxx|cu|m|mm|s|S)")
@@ -50,7 +50,7 @@ class BuildScript:
         """By path. A build script runs in its package's folder."""
         named = (literal for literal in self.literals if _NATIVE_SOURCE.fullmatch(literal.text))
         paths = {os.path.normpath(os.path.join(folder, literal.text)): literal for literal in named}
-        return {path: one for path, one in paths.items() if not is_share_or_device(path) and os.path.isfile(path)}
+        return {path: one for path, one in paths.items() if is_local_file(path)}
 
     def computes_sources(self) -> bool:
         """Whether it gives `cc::Build` anything but literals, or has another build system compile."""

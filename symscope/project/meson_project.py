@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from symscope.formats.source import is_share_or_device
-from symscope.libraries.optional_files import contents, is_local_folder, matching
+from symscope.libraries.optional_files import contents, is_local_folder, last_modified, matching
 from symscope.logs import parse_command
 from symscope.model.command import Command
 from symscope.model.errors import InputError
@@ -172,8 +172,7 @@ def _build_folders(folders: Sequence[str]) -> Iterator[str]:
 
 
 def _last_built(folder: Path) -> float:
-    records = (folder / name for name in (".ninja_log", "build.ninja", "meson-info"))
-    return max((os.path.getmtime(path) for path in records if os.path.exists(path)), default=0)
+    return last_modified(*(folder / name for name in (".ninja_log", "build.ninja", "meson-info")))
 
 
 def _read(folder: str) -> MesonProject | None:

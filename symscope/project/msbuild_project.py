@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from symscope.libraries.optional_files import entries, matching
+from symscope.libraries.optional_files import entries, last_modified, matching
 from symscope.model.binary import file_name
 from symscope.model.command import Command
 from symscope.model.failure import FailedLink
@@ -140,16 +140,9 @@ def _build_states(file: Vcxproj) -> list[tuple[Path, str]]:
         for state in states
         if state.stem == file.name and (match := re.search(r"(?m)^[^|\n]+\|[^|\n]+", read_text(str(state))))
     ]
-    return sorted(found, key=lambda pair: _modified(str(pair[0])), reverse=True)
+    return sorted(found, key=lambda pair: last_modified(pair[0]), reverse=True)
 
 
 def _is_stale(tlog_folder: str, target: BuildTarget) -> bool:
     """Whether the project changed after its link was recorded, which may then be that of an earlier, good build."""
-    return _modified(os.path.join(tlog_folder, "link.command.1.tlog")) < _modified(target.file)
-
-
-def _modified(path: str) -> float:
-    try:
-        return os.path.getmtime(path)
-    except OSError:
-        return 0
+    return last_modified(os.path.join(tlog_folder, "link.command.1.tlog")) < last_modified(target.file)

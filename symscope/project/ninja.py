@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from symscope.formats.source import Source, is_share_or_device
+from symscope.formats.source import Source
+from symscope.libraries.optional_files import is_local_file
 from symscope.model.errors import InputError
 from symscope.project.depfiles import absolute, prerequisites
 
@@ -146,7 +147,7 @@ class NinjaFile:
 
 def record_bytes(path: str) -> bytes:
     """One of a build's records, whole. Empty if there is none."""
-    if is_share_or_device(path) or not os.path.isfile(path):
+    if not is_local_file(path):
         return b""
     with Source(path) as source:
         if source.size > LARGEST_RECORD:

@@ -5,8 +5,7 @@ import re
 from functools import cached_property
 
 from symscope.evidence.in_project.recorded_commands import with_recorded_commands
-from symscope.formats.source import is_share_or_device
-from symscope.libraries.optional_files import contents
+from symscope.libraries.optional_files import contents, is_local_file
 from symscope.model.failure import FailedLink, Reference
 from symscope.model.project import BuildTarget
 from symscope.model.reach import reached
@@ -116,4 +115,4 @@ class ProjectLink:
 
 def _first_file(name: str, folders: list[str]) -> str | None:
     paths = (absolute(name, folder) for folder in folders)
-    return next((path for path in paths if not is_share_or_device(path) and os.path.isfile(path)), None)
+    return next((path for path in paths if is_local_file(path)), None)

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 from symscope.fix.editors.draft import UnpatchableError
 from symscope.fix.editors.editor import Editor
+from symscope.fix.editors.layout import line_at
 from symscope.fix.writers.cargo import instructions, rust_text
-from symscope.fix.writers.flags import flags_of
+from symscope.fix.writers.flags import flags_of, origin_path
 from symscope.model.edit import Edit
 from symscope.model.edit_kinds import AddRunPath, AddSearchFolder, Define, DropArgument, LinkPackage, RelativeRunPath
 from symscope.model.project import BuildTarget
@@ -70,8 +71,7 @@ class BuildScriptEditor(Editor):
             case AddSearchFolder(folder, "inputs"):
                 self._print(target, [f"{_SEARCH}{folder}"])
             case RelativeRunPath(folder):
-                origin = "@loader_path" if self.build.toolchain == "apple" else "$ORIGIN"
-                self._add_flags(target, AddRunPath((origin if folder == "." else f"{origin}/{folder}",)))
+                self._add_flags(target, AddRunPath((origin_path(folder, self.build.toolchain),)))
             case DropArgument(written):
                 self._drop_library(target, stem_of(written))
             case AddRunPath() | AddSearchFolder():
@@ -173,7 +173,7 @@ class BuildScriptEditor(Editor):
                 target.file, neighbour.start if before else neighbour.end, f"{new},{gap}" if before else f",{gap}{new}"
             )
         else:
-            line = script.text.count("\n", 0, neighbour.start) + 1
+            line = line_at(script.text, neighbour.start)
             raise UnpatchableError(target.file, line, "its sources are not in a plain list")
 
     def _repeat_line(

@@ -12,9 +12,16 @@ from symscope.fix.editors.cmake_packages import add_find_call
 from symscope.fix.editors.cmake_target import SCOPES, ListedTarget
 from symscope.fix.editors.draft import UnpatchableError
 from symscope.fix.editors.editor import Editor
-from symscope.fix.writers.cmake import cmake_word, compile_option, libraries_of, link_options, property_of
+from symscope.fix.writers.cmake import (
+    cmake_word,
+    compile_option,
+    libraries_of,
+    link_options,
+    property_of,
+    run_path_property,
+)
 from symscope.fix.writers.command_line import path_of
-from symscope.fix.writers.flags import flags_of, origin_path
+from symscope.fix.writers.flags import flags_of
 from symscope.model import edit_kinds as edits
 from symscope.model.edit import Edit
 from symscope.model.project import BuildTarget, Generator
@@ -62,9 +69,8 @@ class CMakeEditor(Editor):
                     self.add_source(target, path)
             case edits.Generate(Generator("protoc", path)):
                 self._compile_protocs_output(target, path)
-            case edits.RelativeRunPath(is_installed=is_installed):
-                word = re.sub(r'^"\\(?=[$@])', '"', cmake_word(origin_path(edit, self.build.toolchain)))
-                self._set(target, f"{'INSTALL' if is_installed else 'BUILD'}_RPATH {word}")
+            case edits.RelativeRunPath():
+                self._set(target, run_path_property(edit, self.build.toolchain))
             case edits.DropArgument(written) | edits.DropCompileFlag(written):
                 self._drop(target, written)
             case edits.DropSearchFolder(folder):

@@ -8,6 +8,7 @@ from symscope.model.edit import Edit
 from symscope.model.project import BuildTarget
 from symscope.model.report import Fix
 from symscope.project.base import Project
+from symscope.project.vendoring import is_inside
 
 
 class Editor:
@@ -42,7 +43,6 @@ class Editor:
 
     def relative(self, path: str, build_file: str) -> str:
         """A path as a build file names it. One from outside the project would be a path of this machine."""
-        root = os.path.normcase(self.project.root).rstrip(os.sep) + os.sep
-        if not (os.path.normcase(path) + os.sep).startswith(root):
+        if not is_inside(path, self.project.root):
             raise UnpatchableError(build_file, reason=f"{path} is a path of this machine")
         return os.path.relpath(path, os.path.dirname(build_file)).replace(os.sep, "/")

@@ -12,7 +12,7 @@ from symscope.fix.editors.make.flag_variables import add_compile_flags, add_link
 from symscope.fix.editors.make.link_lines import LinkLine
 from symscope.fix.editors.make.trials import Trials
 from symscope.fix.writers.command_line import link_arguments, path_of, plain_name
-from symscope.fix.writers.flags import flags_of
+from symscope.fix.writers.flags import flags_of, origin_path
 from symscope.fix.writers.imported_names import pkg_config_module
 from symscope.fix.writers.quoting import quoted
 from symscope.libraries.pkg_config_modules import module_of
@@ -191,8 +191,7 @@ class MakefileEditor(Editor):
                 self._add_flags(trials, edit)
 
     def _from_origin(self, folder: str) -> str:
-        origin = "@loader_path" if self.build.toolchain == "apple" else "$ORIGIN"
-        return origin if folder == "." else f"{origin}/{folder.replace(os.sep, '/')}"
+        return origin_path(folder.replace(os.sep, "/"), self.build.toolchain)
 
     def _add_flags(self, trials: Trials, edit: Edit) -> None:
         flags = flags_of(edit, self.build.toolchain)

@@ -11,7 +11,8 @@ from symscope.fix.editors.linked_items import is_linked, target_making
 from symscope.fix.editors.meson_dependencies import MesonDependency, MesonLinker, dependency_for
 from symscope.fix.editors.meson_files import MesonFiles, meson_string
 from symscope.fix.writers.command_line import link_arguments, usual_driver
-from symscope.fix.writers.flags import flags_of, search_option
+from symscope.fix.writers.flags import flags_of, origin_path, search_option
+from symscope.fix.writers.meson import LANGUAGE_NAMES
 from symscope.fix.writers.user_build import UserBuild
 from symscope.model import edit_kinds as kinds
 from symscope.model.binary import file_name
@@ -24,7 +25,6 @@ from symscope.project.meson_project import LANGUAGES, MesonProject
 from symscope.project.meson_script import UNKNOWN, MesonValue
 from symscope.project.vendoring import is_inside
 
-_LANGUAGE_NAMES = {"C": "c", "CXX": "cpp", "CUDA": "cuda", "ASM": "c"}
 _ONLY_FOR = {
     "stdlib": "cpp", "no-rtti": "cpp", "wchar": "cpp", "common": "c", "relocatable-device-code": "cuda",
 }  # fmt: skip
@@ -84,7 +84,7 @@ class MesonEditor(Editor):
         files = self._files
         match edit:
             case kinds.EnableLanguage():
-                self._enable(_LANGUAGE_NAMES[edit.language])
+                self._enable(LANGUAGE_NAMES[edit.language])
             case kinds.MakePublic(library, dependency):
                 self._make_public(library, dependency)
             case kinds.RebuildWith(file, change) if library_target := self._building(file):
@@ -185,8 +185,7 @@ class MesonEditor(Editor):
         files.add(call, keyword, meson_string(f"{option}={value}"), as_array=True)
 
     def _add_run_path(self, target: BuildTarget, keyword: str, folder: str) -> None:
-        origin = "@loader_path" if self.build.toolchain == "apple" else "$ORIGIN"
-        new = origin if folder == "." else f"{origin}/{folder}"
+        new = origin_path(folder, self.build.toolchain)
         files, call = self._files, self._files.call_of(target)
         if (node := call.node.keyword(keyword)) is None:
             files.set(call, keyword, meson_string(new))

@@ -8,7 +8,7 @@ from symscope.fix.editors.editor import Editor
 from symscope.fix.editors.layout import nearness, place_among
 from symscope.fix.editors.setup_call import SetupCall
 from symscope.fix.writers.command_line import link_arguments, plain_name, usual_driver
-from symscope.fix.writers.flags import flags_of, search_option
+from symscope.fix.writers.flags import flags_of, origin_path, search_option
 from symscope.fix.writers.parts import without_device_link
 from symscope.model import edit_kinds as kinds
 from symscope.model.binary import file_name
@@ -154,8 +154,7 @@ class SetupPyEditor(Editor):
     def _add_run_path(self, target: BuildTarget, folder: str) -> None:
         if self.build.toolchain in ("msvc", "mingw"):
             raise self._call(target).refusal("Windows has no run paths")
-        origin = "@loader_path" if self.build.toolchain == "apple" else "$ORIGIN"
-        self._add(target, "runtime_library_dirs", [origin if folder == "." else f"{origin}/{folder}"])
+        self._add(target, "runtime_library_dirs", [origin_path(folder, self.build.toolchain)])
 
     def _flags(self, setup: SetupCall) -> list[ast.expr]:
         lists = (setup.value(_COMPILE, "cxx"), setup.value(_COMPILE, "nvcc"), setup.value("extra_link_args"))

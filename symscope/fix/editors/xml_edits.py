@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from xml.sax.saxutils import escape
 
 from symscope.fix.editors.draft import Draft, UnpatchableError
+from symscope.fix.editors.layout import indentation_at, line_at
 from symscope.project.xml_tree import XmlElement, parse_xml
 
 
@@ -60,7 +61,7 @@ class XmlFile:
             self._draft.replace(self.path, len(self.text[: element.start].rstrip()), element.end, "")
 
     def line_of(self, element: XmlElement) -> int:
-        return self.text.count("\n", 0, element.start) + 1
+        return line_at(self.text, element.start)
 
     def _fill(self, element: XmlElement, content: str) -> None:
         if element.is_self_closing:
@@ -70,8 +71,7 @@ class XmlFile:
             self._draft.replace(self.path, element.inner_start, element.inner_end, content)
 
     def _indent(self, element: XmlElement) -> str:
-        line = self.text[self.text.rfind("\n", 0, element.start) + 1 : element.start]
-        return line[: len(line) - len(line.lstrip())]
+        return indentation_at(self.text, element.start)
 
     def _block(self, lines: Sequence[str], indent: str) -> str:
         return "".join("\n" + indent + re.sub(r"^\t+", lambda tabs: self._level * len(tabs[0]), line) for line in lines)

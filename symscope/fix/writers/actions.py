@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from symscope.fix.writers.flags import flags_of, search_option
+from symscope.fix.writers.parts import relative_to
 from symscope.fix.writers.user_build import UserBuild
 from symscope.knowledge.ecosystems import ecosystem_of
 from symscope.model import edit_kinds as edits
@@ -11,7 +12,6 @@ from symscope.model.binary import file_name
 from symscope.model.edit import Edit
 from symscope.model.edit_kinds import SEARCH_PATHS
 from symscope.model.phrases import listed
-from symscope.model.project import BuildTarget
 from symscope.model.report import Action
 from symscope.model.shell import shell_line, shell_word
 from symscope.model.target import TOOLCHAIN_PLATFORMS, Target
@@ -57,9 +57,9 @@ def action_for(edit: Edit, build: UserBuild) -> Action | None:
             order = f"Add the source file that defines {names} to the build. {ecosystem_of(build.system).source}"
             return Action("edit-build", names, order.strip())
         case edits.CompileSource(path, target):
-            return Action("edit-build", path, f"Add {_from_build_file(path, target)} to the sources of {target.name}.")
+            return Action("edit-build", path, f"Add {relative_to(target, path)} to the sources of {target.name}.")
         case edits.Generate((tool, path), target):
-            order = f"Have {target.name} run {tool} on {_from_build_file(path, target)}, and compile what that writes."
+            order = f"Have {target.name} run {tool} on {relative_to(target, path)}, and compile what that writes."
             return Action("edit-build", path, order)
         case edits.EnableLanguage(language):
             return Action("edit-build", language, f"Add {language} to the languages in project().")
@@ -126,10 +126,6 @@ def _command(edit: Edit, build: UserBuild) -> Action | None:
                 ["ln", "-s", _as_file(target), path], f"Make the link {file_name(path)}, which the loader looks for:"
             )
     return None
-
-
-def _from_build_file(path: str, target: BuildTarget) -> str:
-    return os.path.relpath(path, os.path.dirname(target.file)).replace(os.sep, "/")
 
 
 def _run(words: Sequence[str], text: str) -> Action:

@@ -118,10 +118,8 @@ def _own_calls(edit: Edit, target: str, build: UserBuild) -> Iterator[str]:
             yield "find_package(Protobuf REQUIRED)"
             yield f"protobuf_generate(TARGET {target} PROTOS {cmake_word(relative_to(owner, path))})"
             yield f"target_include_directories({target} PRIVATE ${{CMAKE_CURRENT_BINARY_DIR}})"
-        case RelativeRunPath(is_installed=is_installed):
-            name, path = "INSTALL_RPATH" if is_installed else "BUILD_RPATH", origin_path(edit, build.toolchain)
-            word = re.sub(r'^"\\(?=[$@])', '"', cmake_word(path))
-            yield f"set_property(TARGET {target} APPEND PROPERTY {name} {word})"
+        case RelativeRunPath():
+            yield f"set_property(TARGET {target} APPEND PROPERTY {run_path_property(edit, build.toolchain)})"
         # CMake gives a new link the run path of each library that it links by path, so only a failed load needs this.
         case AddRunPath(folders, binary, is_inherited=False) if binary:
             words = " ".join(cmake_word(folder, path=True) for folder in folders)
@@ -158,6 +156,12 @@ def _within(expression: str, text: str) -> str:
     """Text as the value of a generator expression, which a `>` would end."""
     pieces = (cmake_word(piece).removeprefix('"').removesuffix('"') if piece else "" for piece in text.split(">"))
     return f'"$<{expression}:{"$<ANGLE-R>".join(pieces)}>"'
+
+
+def run_path_property(edit: RelativeRunPath, toolchain: Toolchain) -> str:
+    """Its name and value. The sign that begins `$ORIGIN` or `@loader_path` needs no escape."""
+    word = re.sub(r'^"\\(?=[$@])', '"', cmake_word(origin_path(edit.folder, toolchain)))
+    return f"{'INSTALL' if edit.is_installed else 'BUILD'}_RPATH {word}"
 
 
 def property_of(edit: Edit) -> str | None:

@@ -156,15 +156,15 @@ def gcc_compile_flags(fix: Fix, toolchain: Toolchain) -> tuple[str, ...]:
     return tuple(word for word in words if word != RELOCATABLE)
 
 
-def origin_path(edit: RelativeRunPath, toolchain: Toolchain) -> str:
-    """The run path as the loader reads it: `$ORIGIN/../lib`."""
+def origin_path(folder: str, toolchain: Toolchain) -> str:
+    """A folder that is relative to the binary, as the loader reads it: `$ORIGIN/../lib`."""
     origin = "@loader_path" if toolchain == "apple" else "$ORIGIN"
-    return origin if edit.folder == "." else f"{origin}/{edit.folder}"
+    return origin if folder == "." else f"{origin}/{folder}"
 
 
 def origin_options(fix: Fix, toolchain: Toolchain) -> tuple[str, ...]:
     """The link options of a fix's relative run paths."""
-    paths = (origin_path(edit, toolchain) for edit in fix.edits if isinstance(edit, RelativeRunPath))
+    paths = (origin_path(edit.folder, toolchain) for edit in fix.edits if isinstance(edit, RelativeRunPath))
     return flags_of(AddRunPath(tuple(paths)), toolchain).link
 
 

@@ -28,7 +28,7 @@ from symscope.model.report import Action, Fix, LinkItem
 from symscope.names.files import stem_of
 from symscope.project.build_text import read_text
 
-_LANGUAGES = {"C": "c", "CXX": "cpp", "CUDA": "cuda", "ASM": "c"}
+LANGUAGE_NAMES = {"C": "c", "CXX": "cpp", "CUDA": "cuda", "ASM": "c"}
 
 
 def steps(fix: Fix, build: UserBuild) -> list[Action]:
@@ -56,7 +56,7 @@ def lines(fix: Fix, build: UserBuild) -> Iterator[str]:
 
 
 def _steps_beside(fix: Fix, build: UserBuild) -> list[Action]:
-    languages = dict.fromkeys(_LANGUAGES[edit.language] for edit in fix.edits if isinstance(edit, EnableLanguage))
+    languages = dict.fromkeys(LANGUAGE_NAMES[edit.language] for edit in fix.edits if isinstance(edit, EnableLanguage))
     found = build_step("Add to the languages of project(), in the top meson.build:", ", ".join(map(_string, languages)))
     nameless = [edit.library.name for edit in fix.edits if isinstance(edit, LinkTarget) and not _variable(edit.library)]
     nameless += [stem_of(item.file) for item in fix.libraries if item not in own_targets(fix) and _is_built_here(item)]
@@ -94,7 +94,7 @@ def _keywords(fix: Fix, build: UserBuild) -> Iterator[str]:
     for keyword, is_installed in (("build_rpath", False), ("install_rpath", True)):
         relative = [edit for edit in edits if isinstance(edit, RelativeRunPath) and edit.is_installed == is_installed]
         folders = [folder for edit in run_paths for folder in edit.folders]
-        if folders := folders + [origin_path(edit, build.toolchain) for edit in relative]:
+        if folders := folders + [origin_path(edit.folder, build.toolchain) for edit in relative]:
             yield f"{keyword}: {_string(':'.join(folders))},"
 
 

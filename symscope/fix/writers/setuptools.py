@@ -51,7 +51,7 @@ def _keywords(fix: Fix, build: UserBuild) -> Iterator[str]:
     by_name, others = (items, []) if all(names) else ([], items)
     run_paths = [edit for edit in fix.edits if isinstance(edit, AddRunPath) and not edit.is_inherited]
     folders = [folder for edit in run_paths for folder in edit.folders]
-    folders += [origin_path(edit, toolchain) for edit in fix.edits if isinstance(edit, RelativeRunPath)]
+    folders += [origin_path(edit.folder, toolchain) for edit in fix.edits if isinstance(edit, RelativeRunPath)]
     flags = flags_besides(fix, run_paths, toolchain)
     # A list would go to both compilers. Only torch's CUDAExtension runs nvcc, and it takes a list for each.
     for_each = {"cxx": list(flags.compile), "nvcc": nvcc_compile_flags(fix.compile_args)}

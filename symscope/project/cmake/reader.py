@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from symscope.libraries.optional_files import is_file
+from symscope.libraries.optional_files import is_file, last_modified
 from symscope.model.failure import FailedLink
 from symscope.project.base import Project
 from symscope.project.cmake.cache import Cache, read_cache
@@ -55,5 +55,4 @@ def _subfolders(folder: str) -> list[str]:
 
 def _last_use(build: str) -> float:
     """Every build writes to Ninja's log, or makes Make's progress folder anew."""
-    paths = (os.path.join(build, name) for name in (".ninja_log", "CMakeFiles", "CMakeCache.txt"))
-    return max((os.path.getmtime(path) for path in paths if os.path.exists(path)), default=0)
+    return last_modified(*(os.path.join(build, name) for name in (".ninja_log", "CMakeFiles", "CMakeCache.txt")))

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from symscope.libraries.optional_files import is_local_file
 from symscope.project.make.expansion import Scope, Variable, arguments_in, constant, slashed
-from symscope.project.make.file_lookup import Budget, is_local_file, path_in
+from symscope.project.make.file_lookup import Budget, path_in
 from symscope.project.make.statements import (
     CONDITIONALS,
     Assignment,

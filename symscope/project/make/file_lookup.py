@@ -32,10 +32,6 @@ def path_in(folder: str, name: str) -> str:
     return os.path.normpath(os.path.join(folder, name))
 
 
-def is_local_file(path: str) -> bool:
-    return not is_share_or_device(path) and os.path.isfile(path)
-
-
 def wildcard(folder: str, pattern: str, budget: Budget) -> list[str]:
     """The names that match, spelled as the pattern spells them."""
     if is_share_or_device(path_in(folder, pattern)):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from symscope.libraries.optional_files import is_local_file
 from symscope.model.binary import file_name
 from symscope.model.command import Command
 from symscope.model.errors import InputError
@@ -19,7 +20,7 @@ from symscope.project.depfiles import prerequisites
 from symscope.project.guards import condition_on_source
 from symscope.project.make import switches
 from symscope.project.make.expansion import slashed
-from symscope.project.make.file_lookup import TooMuchWorkError, is_local_file, path_in
+from symscope.project.make.file_lookup import TooMuchWorkError, path_in
 from symscope.project.make.products import OBJECT_ENDINGS, Product, parsed
 from symscope.project.make.recursion import MakeRuns, is_generated, makefile_in
 

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from symscope.libraries.optional_files import is_local_file
+from symscope.model.reach import reached
 from symscope.project.make.evaluation import Database, MakeRule
 from symscope.project.make.expansion import Variable, constant
-from symscope.project.make.file_lookup import is_local_file, path_in
+from symscope.project.make.file_lookup import path_in
 from symscope.project.make.words import NEWLINE, Value, Word, stem_in, text_of, value_of, words_of
 
 _LONGEST_CHAIN = 2
@@ -78,13 +80,8 @@ class Recipes:
     def made_by_default(self) -> set[str]:
         """The first target, and all that it asks for."""
         rules = self.database.rules
-        names = [name for name in rules if not name.startswith(".")][:1]
-        seen = set(names)
-        for name in names:
-            new = {word.text for rule in rules.get(name, []) for word in rule.prerequisites} - seen
-            names += new
-            seen |= new
-        return seen
+        first = [name for name in rules if not name.startswith(".")][:1]
+        return reached(first, lambda name: (word.text for rule in rules.get(name, []) for word in rule.prerequisites))
 
     def _implicit(self, name: str, chain: int) -> tuple[MakeRule, list[Word], str] | None:
         """The shortest stem wins, and a rule whose prerequisites are at hand beats a chain of rules."""

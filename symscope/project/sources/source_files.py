@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 
 from symscope.formats.source import is_share_or_device, os_reason
+from symscope.model.grouping import grouped
 from symscope.project.vendoring import is_inside
 
 MAX_ENTRIES = 1_000_000
@@ -107,10 +108,7 @@ class SourceFiles:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        by_name: dict[str, list[str]] = {}
-        for path in self.paths:
-            by_name.setdefault(path.rpartition(os.sep)[2], []).append(path)
-        return by_name
+        return grouped(self.paths, lambda path: path.rpartition(os.sep)[2])
 
 
 def is_c(path: str) -> bool:

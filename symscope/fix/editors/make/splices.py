@@ -4,6 +4,7 @@ import itertools
 import re
 from typing import NamedTuple
 
+from symscope.fix.editors.layout import line_end
 from symscope.project.make.expansion import Variable
 from symscope.project.make.products import Product
 from symscope.project.make.statements import Assignment, Directive, MakeText, RuleLine, Span
@@ -160,5 +161,4 @@ def _line_start(span: Span) -> int:
 
 
 def _line_end(span: Span) -> int:
-    end = span.file.joined.find("\n", span.end)
-    return end if end >= 0 else len(span.file.joined)
+    return line_end(span.file.joined, span.end)
