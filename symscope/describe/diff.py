@@ -10,7 +10,7 @@ from operator import itemgetter
 from symscope.describe.successors import STANDARD, Key, Rivals, key_of, mangled_key, pair_up, plain_key, template_key
 from symscope.formats.library_file import ExportVersions, LibraryFile
 from symscope.formats.view import encode, name_blob
-from symscope.knowledge.package_files import is_toolchain_library
+from symscope.knowledge.library_packages import is_toolchain_library
 from symscope.model.binary import Library
 from symscope.model.grouping import grouped
 from symscope.model.listing import Change, Changes, Export

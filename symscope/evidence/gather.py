@@ -17,8 +17,8 @@ from symscope.evidence.providers import choose_providers
 from symscope.evidence.rival_packages import settle_packages
 from symscope.evidence.symbol_search import SymbolSearch
 from symscope.knowledge.known_failures import KnownFailures
+from symscope.knowledge.library_packages import package_of_library
 from symscope.knowledge.msvc_runtime import clue_in
-from symscope.knowledge.package_files import package_of_library
 from symscope.libraries.name_table import encoded, names_among
 from symscope.model.binary import file_name
 from symscope.model.candidate import LibraryFacts

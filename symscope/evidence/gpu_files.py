@@ -8,7 +8,7 @@ from pathlib import Path
 from symscope.formats import LibraryFile, open_libraries, sound_libraries
 from symscope.formats.source import split_wheel_path
 from symscope.knowledge.cuda_releases import cuda, is_nvidias, is_used_on_request
-from symscope.knowledge.package_files import package_of_library
+from symscope.knowledge.library_packages import package_of_library
 from symscope.knowledge.packages import packages
 from symscope.libraries.optional_files import absolute, entries, is_file, text_of
 from symscope.libraries.ownership import package_of

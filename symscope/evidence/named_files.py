@@ -8,8 +8,9 @@ from itertools import islice
 
 from symscope.evidence.context import LinkContext
 from symscope.knowledge.known_failures import KnownFailures
+from symscope.knowledge.library_packages import known_file, package_of_library
 from symscope.knowledge.msvc_runtime import runtime_named
-from symscope.knowledge.package_files import known_file, known_version, package_of_library, remedy_for
+from symscope.knowledge.package_files import known_version, remedy_for
 from symscope.libraries.entry import Entry
 from symscope.model.binary import file_name
 from symscope.model.candidate import LibraryFacts

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from symscope.evidence.context import LinkContext
 from symscope.knowledge import symbol_index
-from symscope.knowledge.package_files import package_of_library
+from symscope.knowledge.library_packages import package_of_library
 from symscope.knowledge.package_names import import_library_of, package_of_c_name
 from symscope.libraries.entry import Entry
 from symscope.libraries.match.exact import Definition

@@ -4,7 +4,7 @@ import pytest
 
 import symscope
 from symscope.evidence import installation
-from symscope.knowledge.package_files import known_file
+from symscope.knowledge.library_packages import known_file
 from symscope.knowledge.packages import packages
 from symscope.model.report import BuiltFor
 

@@ -10,7 +10,7 @@ from symscope.evidence.in_environment.on_demand import is_essential
 from symscope.evidence.in_environment.shared_files import conflicts_in
 from symscope.evidence.in_environment.survey import Survey, loaded_by
 from symscope.evidence.loading import will_fail
-from symscope.knowledge.package_files import known_file
+from symscope.knowledge.library_packages import known_file
 from symscope.knowledge.packages import packages
 from symscope.model.binary import file_name
 from symscope.model.environment import Distribution, EnvironmentFacts, Host, Need, PackageFacts

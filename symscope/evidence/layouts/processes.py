@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from symscope.evidence.layouts.mismatches import Compared, compare_layouts
 from symscope.evidence.layouts.modules import Component, modules_in
-from symscope.knowledge.package_files import is_toolchain_library
+from symscope.knowledge.library_packages import is_toolchain_library
 from symscope.libraries.locate.search import Search
 from symscope.model.errors import InputError
 from symscope.model.layout import Unread

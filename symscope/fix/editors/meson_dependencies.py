@@ -10,7 +10,7 @@ from symscope.fix.editors.meson_files import MesonFiles, meson_string
 from symscope.fix.writers.command_line import framework_in
 from symscope.fix.writers.imported_names import pkg_config_module
 from symscope.fix.writers.user_build import UserBuild
-from symscope.knowledge.package_files import package_of_library
+from symscope.knowledge.library_packages import package_of_library
 from symscope.model.project import BuildTarget
 from symscope.model.report import Fix, LinkItem
 from symscope.names.files import stem_of

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from symscope.fix.writers.command_line import path_of
 from symscope.fix.writers.user_build import UserBuild
-from symscope.knowledge.package_files import package_of_library
+from symscope.knowledge.library_packages import package_of_library
 from symscope.knowledge.packages import packages
 from symscope.libraries.entry import is_built_here
 from symscope.libraries.link_names import LinkNames, link_names
