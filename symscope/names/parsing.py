@@ -15,7 +15,6 @@ _MSVC_TABLE = re.compile(r"(?:const )?(.+)::`(vftable|vbtable)'")
 _ACCESS = re.compile(r"(?:\[thunk\]: ?)?(?:(?:public|private|protected): ?)?(?:(?:virtual|static) )?")
 _CONVENTION = re.compile(r"\b__(?:cdecl|stdcall|thiscall|fastcall|vectorcall|clrcall)\b")
 _PARAMETERS = re.compile(r"\(_*\)((?: ?(?:const|volatile|restrict|noexcept|&))*) ?$")
-_PLAIN_NAME = re.compile(r"([*&]*)((?:\w+::)*)(~?\w+)")
 _DECLARATOR = re.compile(r"\(_+\) ?(?:\(_*\)|(?:\[_*\])+)[ a-z]*$")
 _LOOSE_SPACE = re.compile(r" (?!\w)|(?<!\w) ")
 _C_NAME = re.compile(r"(@?)(.+?)(?:(@@?)(\d+))?", re.DOTALL)
@@ -47,28 +46,41 @@ def parse_signature(text: str, stated_scheme: Scheme | None = None) -> Signature
     scheme = stated_scheme or ("msvc" if looks_like_msvc(text) else "itanium")
     if len(text) > LONGEST_PARSED:
         return Signature(scheme, text)
-    text = " ".join(respelled(text).split())
-    special, text = _split_special(text)
-    if special and special.startswith("typeinfo") and not _names_a_class(text):
-        return Signature(scheme, _compact(text), special=special)
-    access = match[0] if (match := _ACCESS.match(text)) else ""
-    text = text[len(access) :]
-    plain = _plain_declaration(text, scheme, access, special)
-    return plain or _declaration(text, scheme, access, special, stated_scheme)
+    return _plain_declaration(text, scheme) or _declaration(text, scheme, stated_scheme)
 
 
-def _plain_declaration(text: str, scheme: Scheme, access: str, special: str | None) -> Signature | None:
+def _plain_declaration(text: str, scheme: Scheme) -> Signature | None:
     """Parse what has only words in its qualified name, as most do. Its other parts recur, and are cached."""
     head, bracket, tail = text.partition("(")
-    before, space, last = head.rpartition(" ")
-    match = None if "operator" in text or not (bracket or scheme == "msvc") else _PLAIN_NAME.fullmatch(last)
-    if match is None or (returned := _plain_result(before + space + match[1])) is None:
+    qualified = head.rpartition(" ")[2].lstrip("*&")
+    name = qualified.rpartition("::")[2]
+    if "operator" in text or not (bracket or scheme == "msvc") or not name.removeprefix("~").isidentifier():
         return None
-    if (ending := _plain_ending(bracket + tail)) is None:
+    if (scope := _plain_scope(qualified.removesuffix(name))) is None:
         return None
-    parameters, qualifiers = ending
-    scope = tuple(match[2].split("::")[:-1])
-    return Signature(scheme, match[3], scope, None, parameters, qualifiers, *returned, access.strip(), "", special)
+    opening, ending = _plain_opening(head.removesuffix(qualified)), _plain_ending(bracket + tail)
+    if opening is None or ending is None:
+        return None
+    (result, convention, access), (parameters, qualifiers) = opening, ending
+    return Signature(scheme, name, scope, None, parameters, qualifiers, result, convention, access)
+
+
+@lru_cache(maxsize=1 << 12)
+def _plain_scope(text: str) -> tuple[str, ...] | None:
+    """Split `a::b::` into its words. None if it holds anything else, or could hold an abbreviation: `std::string`."""
+    *scope, rest = text.split("::")
+    return tuple(scope) if all(map(str.isidentifier, scope)) and not rest and "std::" not in text else None
+
+
+@lru_cache(maxsize=1 << 12)
+def _plain_opening(text: str) -> tuple[str | None, str | None, str] | None:
+    """Split what precedes a name into result, convention and access. None if it is special or leaves a bracket open."""
+    special, access, text = _split_prefixes(text + "(")
+    outlined = outline(text)
+    if special or not outlined.endswith("(") or ")" in text:
+        return None
+    result, convention = _split_convention(text[:-1], outlined)
+    return _compact(result) or None, convention, access
 
 
 @lru_cache(maxsize=1 << 12)
@@ -76,23 +88,16 @@ def _plain_ending(text: str) -> tuple[tuple[str, ...] | None, str] | None:
     """Split what follows a name into parameters and qualifiers. None unless it is `(...)`, `(...) const` or empty."""
     if not text:
         return None, ""
-    parameters, bracket, qualifiers = text[1:].partition(")")
+    parameters, bracket, qualifiers = _tidied(text)[1:].partition(")")
     is_plain = bracket and "(" not in parameters and qualifiers in ("", " const")
     return (_parameters(parameters), qualifiers.strip()) if is_plain else None
 
 
-@lru_cache(maxsize=1 << 12)
-def _plain_result(text: str) -> tuple[str | None, str | None] | None:
-    """Split what precedes a name into the result and the convention. None if it leaves a bracket open."""
-    outlined = outline(text + "(")
-    if not outlined.endswith("(") or ")" in text:
-        return None
-    result, convention = _split_convention(text, outlined)
-    return _compact(result) or None, convention
-
-
-def _declaration(text: str, scheme: Scheme, access: str, special: str | None, stated: Scheme | None) -> Signature:
-    """Parse any function or variable."""
+def _declaration(text: str, scheme: Scheme, stated: Scheme | None) -> Signature:
+    """Parse any function, variable or type."""
+    special, access, text = _split_prefixes(text)
+    if special and special.startswith("typeinfo") and not _names_a_class(text):
+        return Signature(scheme, _compact(text), special=special)
     text, outlined, outer_type = _innermost_declarator(text)
     parameters, qualifiers, end = _split_parameters(text, outlined)
     local = outlined.find(")", 0, end) if "::" in outlined[outlined.find(")", 0, end) : end] else -1
@@ -106,8 +111,19 @@ def _declaration(text: str, scheme: Scheme, access: str, special: str | None, st
         arguments = None  # Microsoft repeats a class's template arguments on its constructor.
     return Signature(
         scheme, name, scope, arguments, parameters, qualifiers,
-        _compact(outer_type + result) or None, convention, access.strip(), tags, special,
+        _compact(outer_type + result) or None, convention, access, tags, special,
     )  # fmt: skip
+
+
+def _tidied(text: str) -> str:
+    return " ".join(respelled(text).split())
+
+
+def _split_prefixes(text: str) -> tuple[str | None, str, str]:
+    """Give what a symbol is for, such as `vtable`, MSVC's `public: virtual`, and the rest."""
+    special, text = _split_special(_tidied(text))
+    access = match[0] if (match := _ACCESS.match(text)) else ""
+    return special, access.strip(), text[len(access) :]
 
 
 def _split_special(text: str) -> tuple[str | None, str]:

@@ -88,6 +88,28 @@ def test_parts(text, qualified, arguments, parameters):
 
 
 @pytest.mark.parametrize(
+    ("text", "tidy"),
+    [
+        ("std::string::size() const", f"{OLD}::size() const"),
+        ("a::f(std::string const&)", f"a::f({OLD} const&)"),
+        ("std::string a::f<int>()", f"{OLD} a::f<int>()"),
+        (
+            "public:  int * __ptr64 __cdecl A::f(char * __ptr64) const __ptr64",
+            "public: int * __cdecl A::f(char *) const",
+        ),
+        ("__declspec(dllimport) unsigned  int __cdecl f(unsigned  int)", "unsigned int __cdecl f(unsigned int)"),
+    ],
+)
+def test_each_part_of_a_name_is_respelled(text, tidy):
+    assert parse_signature(text) == parse_signature(tidy)
+
+
+def test_a_thunk_is_not_taken_for_a_function_with_a_result():
+    thunk = parse_signature("non-virtual thunk to a::B::f(int)")
+    assert thunk == parse_signature("a::B::f(int)")._replace(special="non-virtual thunk")
+
+
+@pytest.mark.parametrize(
     ("wanted", "existing", "aspects"),
     [
         (f"f({NEW})", "f(std::string)", {"string-abi"}),
