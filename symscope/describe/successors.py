@@ -6,7 +6,7 @@ gets a key, which it must share with a name on the other side to be looked at ag
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from symscope.model.grouping import grouped
@@ -26,8 +26,8 @@ STANDARD = "::std"
 Rivals = list[tuple[Export, Signature]]
 """The exports of one side that have one key."""
 
-# A word or `operator=`, then a scope that is only words, innermost first.
-_PLAIN_MSVC_NAME = re.compile(r"\?(?:(\w+)@|\?4)((?:[A-Za-z_]\w*@)*)@", re.ASCII)
+# MSVC's codes for the members that most classes have. `{}` is the class.
+_SPECIAL_MEMBERS = {"??0": "{}", "??1": "~{}", "??4": "operator="}
 # A word with a capital or an underscore, unless it is a namespace or a keyword, which an ABI may change.
 _CLASS_NAME = re.compile(r"\b(?=\w*[A-Z]|\w+_[a-z]{2})[A-Za-z]\w*\b(?!::)")
 # Template arguments that are only types and numbers, up to six deep.
@@ -62,8 +62,16 @@ def template_key(text: str, scheme: Scheme) -> Key | None:
 
 def mangled_key(name: str) -> Key | None:
     """The key of one of MSVC's names, read off the name as it is stored. None unless it is only words."""
-    match = _PLAIN_MSVC_NAME.match(name)
-    return (match[1] or "operator=", _mangled_scope_word(match[2]), _NO_CLASSES) if match else None
+    qualified = name.partition("@@")[0]
+    if special := _SPECIAL_MEMBERS.get(name[:3]):
+        scope = qualified[3:]
+        own = special.format(scope.partition("@")[0])
+    else:
+        own, _, scope = qualified[1:].partition("@")
+        if name[:1] != "?" or not own.isidentifier():
+            return None
+    word = _plain_scope_word(scope, "@")
+    return None if word is None else (own, word, _NO_CLASSES)
 
 
 def plain_key(text: str) -> Key | None:
@@ -71,7 +79,7 @@ def plain_key(text: str) -> Key | None:
     head, _, rest = text.partition("(")
     before, _, last = head.removesuffix("::`vftable'").rpartition(" ")
     qualifier, _, name = last.lstrip("*&").rpartition("::")
-    word = _plain_scope_word(qualifier)
+    word = _plain_scope_word(qualifier, "::")
     if word is None or name == "operator" or not (name.lstrip("~").isidentifier() or name == "operator="):
         return None
     if "operator" in before or "`" in before or ("<" in before and before.count("<") != before.count(">")):
@@ -153,19 +161,16 @@ def _classes_taken(parameters: tuple[str, ...] | None) -> frozenset[str]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _plain_scope_word(qualifier: str) -> str | None:
-    """None unless the qualifier is only words."""
-    scope = tuple(qualifier.split("::")) if qualifier else ()
-    return _scope_word(scope) if all(map(str.isidentifier, scope)) else None
+def _plain_scope_word(qualifier: str, separator: str) -> str | None:
+    """None unless the qualifier is only words. MSVC stores them between `@`, innermost first."""
+    scope = qualifier.split(separator) if qualifier else []
+    if not all(map(str.isidentifier, scope)):
+        return None
+    return _scope_word(scope[::-1] if separator == "@" else scope)
 
 
-@lru_cache(maxsize=1 << 14)
-def _mangled_scope_word(scope: str) -> str:
-    return _scope_word(tuple(scope.split("@")[-2::-1]))
-
-
-def _scope_word(scope: tuple[str, ...]) -> str:
-    return STANDARD if scope[:1] == ("std",) else lasting_scope_word(Signature("itanium", "", scope))[0]
+def _scope_word(scope: Sequence[str]) -> str:
+    return STANDARD if scope and scope[0] == "std" else lasting_scope_word(scope)[0]
 
 
 @lru_cache(maxsize=1 << 8)

@@ -128,7 +128,7 @@ def _patterns() -> list[re.Pattern[str]]:
 @lru_cache(maxsize=1 << 14)
 def _normalized(signature: Signature, across_schemes: bool) -> tuple[list[str], _Markers]:
     """The compared parts with every variation made neutral, and each variation's markers."""
-    owner = "".join(f"{part}::" for part in signature.scope) if base_name(signature) else signature.name
+    owner = "::".join((*signature.scope, "")) if base_name(signature) else signature.name
     parts = (
         _neutral(owner + signature.abi_tags, across_schemes),
         _neutral_list(signature.template_arguments, across_schemes),

@@ -76,7 +76,7 @@ def namesake_fragments(signature: Signature, *, both_schemes: bool) -> list[str]
 
 def context_fragments(signature: Signature) -> list[str]:
     """Fragments of the scope, of which a near miss must hold one. Other candidates need not be demangled."""
-    word, is_root = lasting_scope_word(signature)
+    word, is_root = lasting_scope_word(signature.scope)
     if not word:
         return ["\0"]
     is_too_short = is_root and len(word) <= 3 and word == signature.root

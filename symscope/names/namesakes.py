@@ -14,7 +14,8 @@ T = TypeVar("T")
 # How many of each bucket are compared, since a name can have thousands of overloads or instances.
 _MAX_COMPARED = 32
 # The suffix of a class that was split off another.
-_BASE_CLASS_SUFFIX = re.compile(r"_?(?i:base|impl|interface|core|common|v?\d+)$")
+_BASE_CLASS_WORDS = ("base", "impl", "interface", "core", "common")
+_BASE_CLASS_SUFFIX = re.compile(rf"_?(?i:{'|'.join(_BASE_CLASS_WORDS)}|v?\d+)$")
 _LASTING_NAME = re.compile(r"(?!(?:_*v?\d*|lts|.*_v)$)[\w$]+")
 _PLAIN_FUNCTION = r"(?:[\w :*&]* )?(?P<scope>[\w:]+)::(?P<name>~?\w+)\("
 LOCAL_ENTITY = r"\)[ a-z&]*'?::"
@@ -94,12 +95,13 @@ def _scope_names(scope: tuple[str, ...]) -> tuple[str, ...]:
 @lru_cache(maxsize=1 << 12)
 def _without_base_suffix(class_name: str) -> str:
     """`Tensor` for `TensorBase`."""
-    return _BASE_CLASS_SUFFIX.sub("", class_name)
+    has_suffix = class_name[-1:].isdigit() or class_name.lower().endswith(_BASE_CLASS_WORDS)
+    return _BASE_CLASS_SUFFIX.sub("", class_name) if has_suffix else class_name
 
 
-def lasting_scope_word(signature: Signature) -> tuple[str, bool]:
+def lasting_scope_word(scope: Iterable[str]) -> tuple[str, bool]:
     """Give a word that the scope of any near miss holds, or "", and whether it is only the outermost namespace."""
-    names = [name for part in signature.scope if (name := _lasting_name(part.partition("<")[0]))]
+    names = [name for part in scope if (name := _lasting_name(part.partition("<")[0]))]
     if not names or names[0] == "std":
         return "", False
     if len(names) > 2 or names[-1][:1].isupper():
@@ -121,7 +123,7 @@ def text_filter(wanted: Iterable[Signature]) -> Callable[[str], bool]:
     """
     words: dict[str, set[str]] = defaultdict(set)
     for signature in wanted:
-        words[signature.name].add(lasting_scope_word(signature)[0])
+        words[signature.name].add(lasting_scope_word(signature.scope)[0])
     plain_function, local_entity = re.compile(_PLAIN_FUNCTION), re.compile(LOCAL_ENTITY)
 
     def passes(text: str) -> bool:

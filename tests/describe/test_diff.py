@@ -105,6 +105,9 @@ NOT_PLAIN = [
         "?area@@YAHH@Z",
         "?area@Shape@geo@@QEBAHXZ",
         "??4Shape@v2@geo@@QEAAAEAU012@AEBU012@@Z",
+        "??0Shape@@QEAA@XZ",
+        "??1ShapeImpl@v2@geo@@UEAA@XZ",
+        "??0runtime_error@std@@QEAA@PEBD@Z",
         "?name@add@_ops@at@@2QEBDEB",
         "?_Xlength_error@std@@YAXPEBD@Z",
         "?handler@geo@@YAP6AXH@ZXZ",
@@ -116,7 +119,16 @@ def test_key_of_a_stored_name_is_the_parsed_one(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["??0Shape@@QEAA@XZ", "??$area@H@@YAHH@Z", "?at@?$Grid@H@@QEAAHXZ", "?geo@0@YAHXZ", "?n@?1??f@@YAHXZ@4HA", "_Z1fv"],
+    [
+        "??0?$Grid@H@@QEAA@XZ",
+        "??0Shape@0@QEAA@XZ",
+        "??_7Shape@@6B@",
+        "??$area@H@@YAHH@Z",
+        "?at@?$Grid@H@@QEAAHXZ",
+        "?geo@0@YAHXZ",
+        "?n@?1??f@@YAHXZ@4HA",
+        "_Z1fv",
+    ],
 )
 def test_a_stored_name_with_more_than_words_has_no_key(name):
     assert mangled_key(name) is None
