@@ -23,14 +23,19 @@ from symscope.names.type_names import is_standard_symbol
 # What an import library defines only to build the import table.
 _IMPORT_TABLE_PART = re.compile(r"^_{1,2}head_|_iname$|^__(?:NULL_)?IMPORT_DESCRIPTOR|_NULL_THUNK_DATA$")
 
+_KeyedExport = tuple[Export, Key]
+
 
 def compare_builds(old_file: LibraryFile, new_file: LibraryFile) -> Changes:
     old, new = old_file.library, new_file.library
     before, after = _versions_by_name(old_file), _versions_by_name(new_file)
     # A library exports each standard template that it happens to use. Its users compile their own copies.
     leaks = not is_toolchain_library(old.soname or old.name)
-    lost = list(_keyed_exports(old, _only_in(before, after), leaks))
-    gained, rivals = _with_rivals(old, lost, new, _only_in(after, before), leaks)
+    lost_names, gained_names = _only_in(before, after), _only_in(after, before)
+    # Each side takes its share of one stream, so that the demangler does not pause between them.
+    texts = plain_texts_in_turn(lost_names + gained_names)
+    lost = list(_keyed_exports(old, lost_names, texts, leaks))
+    gained, rivals = _with_rivals(old, lost, new, _keyed_exports(new, gained_names, texts, leaks))
     new_names = cache(lambda: name_blob(map(encode, after)))
     changed = [change for sides in rivals for change in pair_up(*sides, new_names)]
     changed.sort(key=lambda change: change.old.name)
@@ -45,8 +50,8 @@ def compare_builds(old_file: LibraryFile, new_file: LibraryFile) -> Changes:
     return Changes(old.path, new.path, removed, added, tuple(changed), unchanged, _load_name(old), _load_name(new))
 
 
-def _keyed_exports(library: Library, names: list[str], leaks: bool) -> Iterator[tuple[Export, Key]]:
-    for name, text in zip(names, plain_texts_in_turn(names), strict=True):
+def _keyed_exports(library: Library, names: list[str], texts: Iterator[str], leaks: bool) -> Iterator[_KeyedExport]:
+    for name, text in zip(names, texts, strict=False):
         shortcut = text and (mangled_key(name) or plain_key(text) or template_key(text, scheme_of(name)))
         key = shortcut or key_of(_signature(library, name, text))
         is_standard = key[1] == STANDARD if name[:1] == "?" else _is_standard_itanium(name)
@@ -54,13 +59,13 @@ def _keyed_exports(library: Library, names: list[str], leaks: bool) -> Iterator[
 
 
 def _with_rivals(
-    old: Library, lost: list[tuple[Export, Key]], new: Library, names: list[str], leaks: bool
+    old: Library, lost: list[_KeyedExport], new: Library, keyed: Iterator[_KeyedExport]
 ) -> tuple[list[Export], Iterable[tuple[Rivals, Rivals]]]:
     """The gained exports, and both sides of each shared key. They are parsed while the next batch is demangled."""
     lost_by_key = grouped(lost, itemgetter(1))
     gained: list[Export] = []
     rivals: dict[Key, tuple[Rivals, Rivals]] = {}
-    for export, key in _keyed_exports(new, names, leaks):
+    for export, key in keyed:
         gained.append(export)
         if key in lost_by_key:
             if key not in rivals:

@@ -43,22 +43,27 @@ def scheme_of(name: str) -> Scheme:
 
 def plain_texts(names: Sequence[str]) -> list[str]:
     """LLVM's text for each name, GNU's where LLVM has none, else "". `__imp_` and `@VERSION` are left out."""
-    texts = spelled_texts(names, gnu=False)
-    declined = [index for index, text in enumerate(texts) if not text and _is_itanium_entity(names[index])]
-    for fallback in (_texts_of_gcc_forms, partial(spelled_texts, gnu=True)):
-        declined = [index for index in declined if not texts[index]]
-        for index, text in zip(declined, fallback([names[index] for index in declined]), strict=True):
-            texts[index] = text
-    return texts
+    return _plain_texts_of(_mangled_parts(names))
 
 
 def plain_texts_in_turn(names: Sequence[str]) -> Iterator[str]:
     """The same, for a caller with work to do on each: the next batch is demangled meanwhile."""
-    for start in range(0, len(names), BATCH):
-        texts = plain_texts(names[start : start + BATCH])
-        if any(following := _mangled_parts(names[start + BATCH : start + 2 * BATCH])):
+    parts = _mangled_parts(names)
+    for start in range(0, len(parts), BATCH):
+        texts = _plain_texts_of(parts[start : start + BATCH])
+        if any(following := parts[start + BATCH : start + 2 * BATCH]):
             DEMANGLER.expect(following)
         yield from texts
+
+
+def _plain_texts_of(parts: list[str]) -> list[str]:
+    texts = _texts_of(parts, gnu=False)
+    declined = [index for index, text in enumerate(texts) if not text and _is_itanium_entity(parts[index])]
+    for fallback in (_texts_of_gcc_forms, partial(_texts_of, gnu=True)):
+        declined = [index for index in declined if not texts[index]]
+        for index, text in zip(declined, fallback([parts[index] for index in declined]), strict=True):
+            texts[index] = text
+    return texts
 
 
 def _is_itanium_entity(name: str) -> bool:
@@ -66,20 +71,20 @@ def _is_itanium_entity(name: str) -> bool:
     return scheme_of(name) == "itanium" and not re.match(r"_+ZGV[a-z][MN]", name)
 
 
-def _texts_of_gcc_forms(names: Sequence[str]) -> list[str]:
+def _texts_of_gcc_forms(parts: list[str]) -> list[str]:
     """Demangle two forms that GCC emits and LLVM declines, by rewriting them, for hosts without libstdc++.
 
     They are transaction clones, and argument packs that open with `I`, as they did before GCC 5, rather than `J`.
     """
     attempts: list[tuple[int, str, str]] = []
-    for index, name in enumerate(map(_mangled_part, names)):
+    for index, name in enumerate(parts):
         if name.startswith("_ZGTt"):
             attempts.append((index, "transaction clone for ", "_Z" + name[5:]))
         elif len(name) < _MAX_REWRITTEN_LENGTH:
             attempts.append((index, "", name.replace("II", "IJ")))
             openers = [match.start() for match in re.finditer("I", name)][:_MAX_REWRITES]
             attempts += [(index, "", f"{name[:at]}J{name[at + 1 :]}") for at in openers]
-    texts = [""] * len(names)
+    texts = [""] * len(parts)
     for (index, prefix, _), text in zip(attempts, spelled_texts([a[2] for a in attempts], gnu=False), strict=True):
         if text and not texts[index]:
             texts[index] = prefix + text
@@ -88,7 +93,10 @@ def _texts_of_gcc_forms(names: Sequence[str]) -> list[str]:
 
 def spelled_texts(names: Sequence[str], *, gnu: bool) -> list[str]:
     """The text that one demangler gives. GNU's needs the host's libstdc++, and is all "" without it."""
-    parts = _mangled_parts(names)
+    return _texts_of(_mangled_parts(names), gnu=gnu)
+
+
+def _texts_of(parts: list[str], *, gnu: bool) -> list[str]:
     if not any(parts):
         return parts
     texts = DEMANGLER.demangle(parts, "gnu" if gnu else "llvm")

@@ -25,6 +25,16 @@ def test_diff_pairs_each_overload_with_its_own_successor(windows):
     assert (len(changes.changed), changes.unchanged) == (3 if windows else 4, 1)
 
 
+def test_each_name_keeps_its_own_text_when_both_sides_share_a_batch(monkeypatch):
+    monkeypatch.setattr("symscope.names.demangle.BATCH", 4)
+    for side, count in (("old", 6), ("new", 7)):
+        write(".", {f"{side}.cpp": "".join(f"void {side}{number}() {{}}" for number in range(count))})
+        run_all(shared(side, f"{side}.cpp", folder="."))
+    changes = symscope.diff("libold.so", "libnew.so")
+    expected = [(f"_Z4{side}{n}v", f"{side}{n}()") for side, count in (("old", 6), ("new", 7)) for n in range(count)]
+    assert [(export.name, export.demangled) for export in changes.removed + changes.added] == expected
+
+
 def changed_visitors(old_nodes, new_nodes):
     """Diff a function with an overload for each node, which takes a pointer before and a `Handle` after."""
     for side, nodes, parameter in (("old", old_nodes, "%s*"), ("new", new_nodes, "Handle<%s>")):
