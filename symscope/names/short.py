@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from symscope.model.signature import Signature
 from symscope.names.brackets import closing_angle
@@ -12,11 +11,14 @@ _KEY = r"(?:class |struct )?"
 _INLINE = r"((?:__cxx11::|__1::|__ndk1::)?)"
 _TRAITS = rf", ?{_KEY}std::(?:\w+::)?char_traits<\3 ?>(?:, ?{_KEY}std::(?:\w+::)?allocator<\3 ?>)? ?>"
 _BASIC = rf"std::{_INLINE}basic_(string|string_view|[io]*(?:string|f)?stream)<(char|wchar_t){_TRAITS}"
-_DEFAULT_ARGUMENT = rf", ?{_KEY}std::(?:__1::)?(?:allocator|default_delete|less|equal_to|hash)<"
+_DEFAULTS = "allocator|default_delete|less|equal_to|hash"
+_DEFAULT_ARGUMENT = rf", ?{_KEY}std::(?:__1::)?(?:{_DEFAULTS})<"
+_MAY_HAVE_DEFAULTS = re.compile(rf"std::(?:__|basic_|{_DEFAULTS})")
 # The rest of a default argument that nests once at most. Any other needs its brackets counted.
 _FLAT_REST = r"[\w :,*&]*(?:<[\w :,*&]*>[\w :,*&]*)*>"
 _ACCESS = re.compile(r"\0(?:public|private|protected): (?:virtual |static )?")
-_CLASS_KEYS = [re.compile(rf"{key} (?<!\w{key} )") for key in ("class", "struct", "enum", "union")]
+_CLASS_KEYS = [rf"{key} (?<!\w{key} )" for key in ("class", "struct", "enum", "union")]
+_KEYWORDS = [re.compile(pattern) for pattern in (*_CLASS_KEYS, "__cdecl ?")]
 _MAX_LENGTH = 20_000
 # Few enough to stay in the processor's cache through every pass.
 _BATCH = 400
@@ -26,7 +28,7 @@ def short_text(text: str, *, keep_decorations: bool = False) -> str:
     """Drop the default arguments of standard templates, and MSVC's keywords."""
     if len(text) > _MAX_LENGTH:
         return text
-    text = _without_defaults(text)
+    text = _without_defaults(text).replace(" >", ">")
     return (text if keep_decorations else _without_keywords("\0" + text)[1:]).strip()
 
 
@@ -37,20 +39,13 @@ def short_texts(texts: Sequence[str]) -> Iterator[str]:
         if max(map(len, batch)) > _MAX_LENGTH:
             yield from map(short_text, batch)
         else:
-            joined = "\0".join(["", *map(_without_defaults, batch)])
+            joined = "\0".join(["", *map(_without_defaults, batch)]).replace(" >", ">")
             yield from map(str.strip, _without_keywords(joined).split("\0")[1:])
 
 
 def _without_defaults(text: str) -> str:
-    if "std::" in text:
-        head, bracket, parameters = text.partition("(")
-        # Thousands of functions share a list of parameters. In a head with no `<`, nothing is left open.
-        text = _without_std_defaults(text) if "<" in head else head + bracket + _without_std_defaults(parameters)
-    return text.replace(" >", ">")
-
-
-@lru_cache(maxsize=1 << 12)
-def _without_std_defaults(text: str) -> str:
+    if not _MAY_HAVE_DEFAULTS.search(text):
+        return text
     if "basic_" in text:
         text = re.sub(_BASIC, lambda m: f"std::{m[1]}{'w' if m[3] == 'wchar_t' else ''}{m[2]}", text)
     text = re.sub(_DEFAULT_ARGUMENT + _FLAT_REST, "", text)
@@ -65,9 +60,8 @@ def _without_std_defaults(text: str) -> str:
 def _without_keywords(texts: str) -> str:
     """Each text has a NUL before it. A pattern that begins with fixed text is several times as fast as a choice."""
     texts = _ACCESS.sub("\0", texts)
-    for class_key in _CLASS_KEYS:
-        texts = class_key.sub("", texts)
-    texts = texts.replace("__cdecl ", "").replace("__cdecl", "")
+    for keyword in _KEYWORDS:
+        texts = keyword.sub("", texts)
     return texts.replace(" __ptr64", "").replace("__ptr64", "") if "__ptr64" in texts else texts
 
 
