@@ -14,8 +14,9 @@ with atheris.instrument_imports(include=["symscope"]):
     from symscope.names.difference import compare
     from symscope.names.parsing import parse_signature
     from symscope.render.json_form import dumps, report_json
+    from symscope.render.lines import Layout
     from symscope.render.markdown import markdown
-    from symscope.render.report_text import Layout, report_lines
+    from symscope.render.report_text import report_lines
 
 SAMPLES = Path(symscope.__file__).parents[1] / "samples"
 MESSAGES = (

@@ -40,7 +40,7 @@ def write(pieces: Iterable[str], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
     pending = iter(pieces)
-    while batch := list(islice(pending, 2000)):
+    while batch := list(islice(pending, 200)):
         stream.write(_encodable("".join(batch), encoding))
 
 

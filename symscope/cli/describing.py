@@ -123,7 +123,7 @@ def diff(old: str, new: str, layouts: bool, output: str, verbose: bool) -> int:
     else:
         # Imported here, since the listings need none of a report's layout.
         from symscope.render.diff_text import change_lines
-        from symscope.render.report_text import Layout
+        from symscope.render.lines import Layout
 
         layout = Layout(verbose or not console.is_terminal(), console.width(), console.has_colour())
         console.show(change_lines(changes, layout, verbose=verbose))

@@ -10,8 +10,9 @@ from symscope.cli import console, options
 from symscope.model.report import FlagStyle, Report
 from symscope.model.untrusted import safe
 from symscope.render.json_form import Json, dumps, report_json
+from symscope.render.lines import Layout
 from symscope.render.markdown import markdown
-from symscope.render.report_text import Layout, report_lines
+from symscope.render.report_text import report_lines
 
 _logs = click.argument("logs", metavar="[LOG]...", nargs=-1, type=options.PATH)
 

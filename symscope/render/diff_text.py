@@ -9,8 +9,7 @@ from symscope.model.listing import Change, Changes, Export
 from symscope.model.phrases import count, listed
 from symscope.names.short import short_texts
 from symscope.render.layout_text import agreement, gap_sentences, pair_lines
-from symscope.render.lines import BLANK, Line, Style, block, clipped, line, prose
-from symscope.render.report_text import Layout
+from symscope.render.lines import BLANK, Layout, Line, Style, blocks, clipped, line, prose
 from symscope.render.signatures import compared
 
 _EXPORTS_SHOWN, _CHANGES_SHOWN, _TYPES_SHOWN = 5, 3, 2
@@ -69,8 +68,8 @@ def _export_lines(title: str, exports: Sequence[Export], mark: str, style: Style
         yield from (BLANK, line((title, "bold")))
         exports = sorted(exports, key=_is_by_product)
         texts = dict.fromkeys(short_texts([export.demangled for export in exports[: layout.most(_EXPORTS_SHOWN)]]))
-        rows = texts if layout.verbose else [clipped(text, layout.width - 4) for text in texts]
-        yield block(f"  {mark} ", rows, style)
+        rows = list(texts) if layout.verbose else [clipped(text, layout.width - 4) for text in texts]
+        yield from blocks(f"  {mark} ", rows, style)
         yield from _more(len(exports), layout.most(_EXPORTS_SHOWN))
 
 

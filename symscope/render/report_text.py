@@ -1,7 +1,6 @@
 """A report on one screen: grouped by cause, with the fix last so that it is what stays in view."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from symscope.model.binary import file_name
 from symscope.model.failure import LOADERS
@@ -11,7 +10,7 @@ from symscope.names.short import short_text
 from symscope.render.environment_text import condensed, environment_headline
 from symscope.render.gpu_text import gpu_headline, gpu_lines
 from symscope.render.layout_text import coverage_sentences, pair_lines
-from symscope.render.lines import BLANK, Line, Style, clipped, line, prose
+from symscope.render.lines import BLANK, Layout, Line, Style, clipped, line, prose
 from symscope.render.patch_text import patch_lines
 from symscope.render.several_targets import folded, titled_fixes
 from symscope.render.signatures import compared
@@ -28,15 +27,6 @@ _ONCE_RUNNING = {
     "layout-mismatch": "a layout mismatch can corrupt memory",
     "gpu-architecture": "some GPU code will not run",
 }
-
-
-class Layout(NamedTuple):
-    verbose: bool = False
-    width: int = 120
-    colour: bool = False
-
-    def most(self, number: int) -> int | None:
-        return None if self.verbose else number
 
 
 def report_lines(report: Report, layout: Layout, *, checking: bool = False) -> Iterator[Line]:

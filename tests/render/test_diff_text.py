@@ -1,7 +1,7 @@
 import symscope
 from symscope.model.listing import Changes, Export
 from symscope.render.diff_text import change_lines
-from symscope.render.report_text import Layout
+from symscope.render.lines import Layout
 
 
 def test_a_function_is_listed_before_the_statics_of_an_inline_one():
@@ -10,3 +10,10 @@ def test_a_function_is_listed_before_the_statics_of_an_inline_one():
     changes = Changes("old.dll", "new.dll", removed, (), (), 0, None, None)
     text = "\n".join(line.text for line in change_lines(changes, Layout(False, 100, False), verbose=False))
     assert text.split("Removed\n")[1].splitlines()[0] == "  - int open(void)"
+
+
+def test_a_long_list_has_each_name_once_and_in_order():
+    names = [f"f{number}" for number in range(1001)]
+    changes = Changes("old.so", "new.so", (), tuple(Export(name, name) for name in names), (), 0, None, None)
+    text = "\n".join(line.text for line in change_lines(changes, Layout(True, 100, False), verbose=False))
+    assert text.split("Added\n")[1].splitlines() == [f"  + {name}" for name in names]

@@ -4,8 +4,9 @@ import pytest
 
 import symscope
 from symscope import Action, Comparison, Finding, Fix, Report, SymbolResult
+from symscope.render.lines import Layout
 from symscope.render.markdown import markdown
-from symscope.render.report_text import Layout, report_lines
+from symscope.render.report_text import report_lines
 from tests.support.cli import SAMPLES
 
 EVIL = "x\x1b]0;title\x07\x9b31m\u202e\n``` <img src=x> @someone [a](http://e.example) `"
