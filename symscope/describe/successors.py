@@ -27,7 +27,7 @@ Rivals = list[tuple[Export, Signature]]
 """The exports of one side that have one key."""
 
 # MSVC's codes for the members that most classes have. `{}` is the class.
-_SPECIAL_MEMBERS = {"??0": "{}", "??1": "~{}", "??4": "operator="}
+_SPECIAL_MEMBERS = {"?0": "{}", "?1": "~{}", "?4": "operator="}
 # A word with a capital or an underscore, unless it is a namespace or a keyword, which an ABI may change.
 _CLASS_NAME = re.compile(r"\b(?=\w*[A-Z]|\w+_[a-z]{2})[A-Za-z]\w*\b(?!::)")
 # Template arguments that are only types and numbers, up to six deep.
@@ -62,14 +62,15 @@ def template_key(text: str, scheme: Scheme) -> Key | None:
 
 def mangled_key(name: str) -> Key | None:
     """The key of one of MSVC's names, read off the name as it is stored. None unless it is only words."""
-    qualified = name.partition("@@")[0]
-    if special := _SPECIAL_MEMBERS.get(name[:3]):
-        scope = qualified[3:]
-        own = special.format(scope.partition("@")[0])
-    else:
-        own, _, scope = qualified[1:].partition("@")
-        if name[:1] != "?" or not own.isidentifier():
+    if name[:1] != "?":
+        return None
+    # A vftable, `??_7`, has the name and scope of its class.
+    qualified = name.partition("@@")[0].removeprefix("??_7").removeprefix("?")
+    own, _, scope = qualified.partition("@")
+    if not own.isidentifier():
+        if (member := _SPECIAL_MEMBERS.get(own[:2])) is None:
             return None
+        own, scope = member.format(own[2:]), qualified[2:]
     word = _plain_scope_word(scope, "@")
     return None if word is None else (own, word, _NO_CLASSES)
 
@@ -77,7 +78,7 @@ def mangled_key(name: str) -> Key | None:
 def plain_key(text: str) -> Key | None:
     """The key of a demangled name, without parsing it. None unless its qualified name is only words."""
     head, _, rest = text.partition("(")
-    before, _, last = head.removesuffix("::`vftable'").rpartition(" ")
+    before, _, last = head.rpartition(" ")
     qualifier, _, name = last.lstrip("*&").rpartition("::")
     word = _plain_scope_word(qualifier, "::")
     if word is None or name == "operator" or not (name.lstrip("~").isidentifier() or name == "operator="):

@@ -111,7 +111,7 @@ def name_start(outlined: str, end: int) -> int:
     """Where the qualified name that ends at `end` begins, given the text's outline."""
     operator = re.search(r"operator(?<!\woperator)\b", outlined[:end])
     end = operator.start() if operator else end
-    return max(outlined.rfind(mark, 0, end) for mark in " *&") + 1
+    return max(map(outlined[:end].rfind, " *&")) + 1
 
 
 def _without_dependent_result(text: str) -> str:

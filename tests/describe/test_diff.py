@@ -117,6 +117,8 @@ NOT_PLAIN = [
         "??4Shape@v2@geo@@QEAAAEAU012@AEBU012@@Z",
         "??0Shape@@QEAA@XZ",
         "??1ShapeImpl@v2@geo@@UEAA@XZ",
+        "??_7Shape@geo@@6B@",
+        "??_7Square@geo@@6BShape@1@@",
         "??0runtime_error@std@@QEAA@PEBD@Z",
         "?name@add@_ops@at@@2QEBDEB",
         "?_Xlength_error@std@@YAXPEBD@Z",
@@ -132,7 +134,7 @@ def test_key_of_a_stored_name_is_the_parsed_one(name):
     [
         "??0?$Grid@H@@QEAA@XZ",
         "??0Shape@0@QEAA@XZ",
-        "??_7Shape@@6B@",
+        "??_7?$Grid@H@@6B@",
         "??$area@H@@YAHH@Z",
         "?at@?$Grid@H@@QEAAHXZ",
         "?geo@0@YAHXZ",
