@@ -42,11 +42,11 @@ def change_lines(changes: Changes, layout: Layout, *, verbose: bool) -> Iterator
 
 
 def _part(changes: Changes, *, is_leaked: bool) -> tuple[list[Export], list[Change], list[Export]]:
-    return (
-        [export for export in changes.removed if export.is_leaked == is_leaked],
-        [change for change in changes.changed if change.old.is_leaked == is_leaked],
-        [export for export in changes.added if export.is_leaked == is_leaked],
-    )
+    """Take one of each text, since a constructor or a destructor can have several names."""
+    removed = {one.demangled: one for one in changes.removed if one.is_leaked == is_leaked}
+    changed = {(one.old.demangled, one.new.demangled): one for one in changes.changed if one.old.is_leaked == is_leaked}
+    added = {one.demangled: one for one in changes.added if one.is_leaked == is_leaked}
+    return list(removed.values()), list(changed.values()), list(added.values())
 
 
 def _counts(removed: Sequence[Export], changed: Sequence[Change], added: Sequence[Export]) -> str:
@@ -67,8 +67,8 @@ def _export_lines(title: str, exports: Sequence[Export], mark: str, style: Style
     if exports:
         yield from (BLANK, line((title, "bold")))
         exports = sorted(exports, key=_is_by_product)
-        texts = dict.fromkeys(short_texts([export.demangled for export in exports[: layout.most(_EXPORTS_SHOWN)]]))
-        rows = list(texts) if layout.verbose else [clipped(text, layout.width - 4) for text in texts]
+        texts = list(short_texts([export.demangled for export in exports[: layout.most(_EXPORTS_SHOWN)]]))
+        rows = texts if layout.verbose else [clipped(text, layout.width - 4) for text in texts]
         yield from blocks(f"  {mark} ", rows, style)
         yield from _more(len(exports), layout.most(_EXPORTS_SHOWN))
 
@@ -84,8 +84,8 @@ def _signature_lines(title: str, changed: Sequence[Change], layout: Layout) -> I
         yield BLANK
         yield prose((title, "bold"), f" ({', '.join(f'{aspect}: {n:,}' for aspect, n in tally.most_common())})")
         shown, width = changed[: layout.most(_CHANGES_SHOWN)], 10_000 if layout.verbose else layout.width
-        for old, new in dict.fromkeys((one.old.demangled, one.new.demangled) for one in shown):
-            yield from compared(("old", "new"), old, new, "", width, colour=layout.colour)
+        for one in shown:
+            yield from compared(("old", "new"), one.old.demangled, one.new.demangled, "", width, colour=layout.colour)
         yield from _more(len(changed), layout.most(_CHANGES_SHOWN))
 
 
