@@ -19,6 +19,8 @@ from symscope.render.lines import Line
 
 _OnProgress = Callable[[int, int], None]
 
+# Enough to make few writes, and few enough that a long list is never copied whole.
+_PIECES_PER_WRITE = 200
 _PIPED_WIDTH = 120
 _SECONDS_BEFORE_BAR = 0.75
 _SKIPPED_SHOWN = 3
@@ -40,7 +42,7 @@ def write(pieces: Iterable[str], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     encoding = stream.encoding or "utf-8"
     pending = iter(pieces)
-    while batch := list(islice(pending, 200)):
+    while batch := list(islice(pending, _PIECES_PER_WRITE)):
         stream.write(_encodable("".join(batch), encoding))
 
 

@@ -36,7 +36,7 @@ def compared(
         lines.append(Line(((f"  {label}".ljust(indent), "dim"), *spans)))
         carets = "".join([("^" if marked else " ") * len(text) for text, marked in spans]).rstrip()
         if carets and not colour:
-            lines.append(Line(((" " * indent + carets, ""),)))
+            lines.append(line(" " * indent + carets))
     return [*lines, line((f"  {'in'.ljust(indent - 2)}", "dim"), where)] if where else lines
 
 

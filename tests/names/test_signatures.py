@@ -13,7 +13,7 @@ from symscope.names.fragments import (
     namesake_fragments,
     telling_fragments,
 )
-from symscope.names.namesakes import text_filter
+from symscope.names.namesakes import Namesakes, text_filter
 from symscope.names.parsing import parse_c_name, parse_signature
 from symscope.names.short import short_text
 
@@ -146,6 +146,24 @@ def test_short_text():
         short_text(f"f(std::vector<{NEW}, std::allocator<{NEW} > > const&)")
         == "f(std::vector<std::__cxx11::string> const&)"
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "short"),
+    [
+        ("f(std::set<A<B<C>>, std::less<A<B<C>>>, std::allocator<A<B<C>>>>)", "f(std::set<A<B<C>>>)"),
+        ("f(std::vector<void (*)(int), std::allocator<void (*)(int)>>)", "f(std::vector<void (*)(int)>)"),
+        (f"f({LIBCXX})", "f(std::__1::string)"),
+    ],
+)
+def test_short_text_drops_any_default_argument(text, short):
+    assert short_text(text) == short
+
+
+@pytest.mark.parametrize("moved", ["Tensor2", "Tensor_v2", "TensorImpl", "Tensor_base"])
+def test_a_member_may_have_moved_to_a_class_with_a_suffix(moved):
+    index = Namesakes((name, parse_signature(f"at::{name}::dim()")) for name in (moved, "TensorList"))
+    assert [name for name, _ in index.near(parse_signature("at::Tensor::dim()"))] == [moved]
 
 
 @pytest.mark.parametrize(
