@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from operator import itemgetter
 
-from symscope.describe.successors import STANDARD, Key, Rivals, key_of, mangled_key, pair_up, plain_key, template_key
+from symscope.describe.export_keys import STANDARD, Key, key_of, mangled_key, plain_key, template_key
+from symscope.describe.successors import Rivals, pair_up
 from symscope.formats.library_file import ExportVersions, LibraryFile
 from symscope.formats.view import encode, name_blob
 from symscope.knowledge.library_packages import is_toolchain_library
@@ -51,7 +52,7 @@ def compare_builds(old_file: LibraryFile, new_file: LibraryFile) -> Changes:
 
 
 def _keyed_exports(library: Library, names: list[str], texts: Iterator[str], leaks: bool) -> Iterator[_KeyedExport]:
-    for name, text in zip(names, texts, strict=False):
+    for name, text in zip(names, islice(texts, len(names)), strict=True):
         shortcut = text and (mangled_key(name) or plain_key(text) or template_key(text, scheme_of(name)))
         key = shortcut or key_of(_signature(library, name, text))
         is_standard = key[1] == STANDARD if name[:1] == "?" else _is_standard_itanium(name)

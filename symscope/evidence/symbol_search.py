@@ -17,6 +17,7 @@ from symscope.model.candidate import Candidate, Obstacle
 from symscope.model.facts import SymbolFacts
 from symscope.model.grouping import grouped
 from symscope.model.signature import Difference
+from symscope.names.distance import distance
 from symscope.names.entry_points import is_entry_point
 
 # Local names are in each member, not in the index, so a larger archive would take seconds.
@@ -273,7 +274,7 @@ def _is_lost(symbol: SymbolFacts) -> bool:
 
 
 def _preference(near: Near) -> tuple[object, ...]:
-    return near.difference.distance, near.entry.is_dll, near.entry.library.kind == "static"
+    return distance(near.difference), near.entry.is_dll, near.entry.library.kind == "static"
 
 
 def _locals_are_cheap(entry: Entry) -> bool:

@@ -1,7 +1,5 @@
 """A name taken apart, and what differs between two of them."""
 
-from functools import cache
-from operator import ne
 from typing import Literal, NamedTuple
 
 from symscope.model.record import Value, record
@@ -49,13 +47,6 @@ Aspect = Literal[
 ]  # fmt: skip
 """One way in which two names with the same last component can differ."""
 
-_WEIGHTS = {"scope": 9, "template-arguments": 7, "parameters": 6, "scheme": 3, "qualifiers": 3, "result": 3}
-
-
-@cache
-def _weight(aspects: frozenset[Aspect]) -> int:
-    return sum(_WEIGHTS.get(aspect, 1) for aspect in aspects)
-
 
 @record
 class Difference(Value):
@@ -64,13 +55,6 @@ class Difference(Value):
     wanted: Signature
     existing: Signature
     aspects: frozenset[Aspect]
-
-    @property
-    def distance(self) -> tuple[int, int]:
-        """Smaller is nearer: first by the kinds of difference, then by how many parameters differ."""
-        wanted, existing = self.wanted.parameters or (), self.existing.parameters or ()
-        changed = sum(map(ne, wanted, existing)) + 2 * abs(len(wanted) - len(existing))
-        return _weight(self.aspects), changed
 
     @property
     def is_other_instance(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from symscope.model.signature import Difference, Signature
 from symscope.names.difference import base_name, compare, neutral_arguments, neutral_scope, unversioned
+from symscope.names.distance import distance
 
 T = TypeVar("T")
 
@@ -36,7 +37,7 @@ class Namesakes(Generic[T]):
 
     def nearest(self, wanted: Signature) -> list[tuple[T, Difference]]:
         """List the near misses, nearest first. `audio::Mixer::reset` is none for `net::Socket::reset`."""
-        return sorted(self.near(wanted), key=lambda row: row[1].distance)
+        return sorted(self.near(wanted), key=lambda row: distance(row[1]))
 
     def near(self, wanted: Signature) -> list[tuple[T, Difference]]:
         """The same, not ranked."""
@@ -94,7 +95,7 @@ def _scope_names(scope: tuple[str, ...]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=1 << 12)
 def _without_base_suffix(class_name: str) -> str:
-    """`Tensor` for `TensorBase`."""
+    """`Tensor` for `TensorBase`. The pattern is slow, so it is tried only on a name that ends as it does."""
     has_suffix = class_name[-1:].isdigit() or class_name.lower().endswith(_BASE_CLASS_WORDS)
     return _BASE_CLASS_SUFFIX.sub("", class_name) if has_suffix else class_name
 

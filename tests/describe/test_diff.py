@@ -1,7 +1,7 @@
 import pytest
 
 import symscope
-from symscope.describe.successors import key_of, mangled_key, plain_key, template_key
+from symscope.describe.export_keys import key_of, mangled_key, plain_key, template_key
 from symscope.names.parsing import parse_signature
 from tests.support.scenario import CL, LINK_DLL, run_all, shared
 from tests.support.tools import write
@@ -35,13 +35,20 @@ def test_each_name_keeps_its_own_text_when_both_sides_share_a_batch(monkeypatch)
     assert [(export.name, export.demangled) for export in changes.removed + changes.added] == expected
 
 
-def changed_visitors(old_nodes, new_nodes):
-    """Diff a function with an overload for each node, which takes a pointer before and a `Handle` after."""
-    for side, nodes, parameter in (("old", old_nodes, "%s*"), ("new", new_nodes, "Handle<%s>")):
-        overloads = "".join(f"struct {node}; void visit({parameter % node}) {{}}" for node in nodes)
-        write(".", {f"{side}.cpp": "template <class> struct Handle {};" + overloads})
+def changed_texts(old, new):
+    for side, source in (("old", old), ("new", new)):
+        write(".", {f"{side}.cpp": source})
         run_all(shared(side, f"{side}.cpp", folder="."))
     return {(one.old.demangled, one.new.demangled) for one in symscope.diff("libold.so", "libnew.so").changed}
+
+
+def changed_visitors(old_nodes, new_nodes):
+    """Diff a function with an overload for each node, which takes a pointer before and a `Handle` after."""
+    old, new = (
+        "".join(f"struct {node}; void visit({parameter % node}) {{}}" for node in nodes)
+        for nodes, parameter in ((old_nodes, "%s*"), (new_nodes, "Handle<%s>"))
+    )
+    return changed_texts(old, "template <class> struct Handle {};" + new)
 
 
 @pytest.mark.parametrize("count", [3, 50])
@@ -51,10 +58,63 @@ def test_an_overload_is_paired_with_the_one_that_takes_the_same_class(count):
     assert changed_visitors(nodes, ["Added", *nodes]) == expected
 
 
+BUILT_IN = ["bool", "char", "signed char", "unsigned char", "short", "unsigned short", "int", "unsigned int", "long",
+    "unsigned long", "long long", "unsigned long long", "float", "double", "long double", "wchar_t", "char16_t"]  # fmt: skip
+
+
+def test_each_of_many_instances_is_paired_with_its_own():
+    template = "template <class T> struct Vec { void resize(%s) {} };"
+    instances = "".join(f"template struct Vec<{one}>;" for one in BUILT_IN)
+    expected = {(f"Vec<{one}>::resize(int)", f"Vec<{one}>::resize(long)") for one in BUILT_IN}
+    assert changed_texts(template % "int" + instances, template % "long" + instances) == expected
+
+
+@pytest.mark.parametrize("types", [BUILT_IN, [f"node{number}" for number in range(17)], ["cat", "dog"]])
+def test_overloads_are_told_apart_by_any_type(types):
+    declared = "".join(f"struct {one};" for one in types if one not in BUILT_IN)
+    old, new = (declared + "".join(f"void put({one}{end}) {{}}" for one in types) for end in ("*", " const*"))
+    assert changed_texts(old, new + "struct ant; void put(ant*) {}") == {
+        (f"put({one}*)", f"put({one} const*)") for one in types
+    }
+
+
+def test_the_names_of_a_constructor_count_as_one_overload():
+    old, new = (
+        "".join(f"struct {side}{number};" for number in range(9))
+        + "struct Key {" + "".join(f"Key({side}{number}*);" for number in range(9)) + "};"
+        + "".join(f"Key::Key({side}{number}*) {{}}" for number in range(9))
+        for side in ("Old", "New")
+    )  # fmt: skip
+    assert len(changed_texts(old, new)) == 9
+
+
+def test_many_overloads_are_split_by_their_rarest_class():
+    declared = "struct Context;" + "".join(f"struct Node{number};" for number in range(40))
+    old, new = (declared + "".join(f"void visit(Context*, Node{n}{end}) {{}}" for n in range(40)) for end in "*&")
+    assert changed_texts(old, new) == {(f"visit(Context*, Node{n}*)", f"visit(Context*, Node{n}&)") for n in range(40)}
+
+
+@pytest.mark.parametrize("other", ["Key(Key&&)", "Key(Key const&)"])
+def test_a_copy_constructor_is_the_successor_only_of_another(other):
+    source = "struct Key { %s; }; Key::%s {}"
+    assert not changed_texts(source % (("Key(int)",) * 2), source % (other, other))
+    assert changed_texts(source % (("Key(Key&)",) * 2), source % (other, other)) == {
+        ("Key::Key(Key&)", f"Key::{other}")
+    }
+
+
 def test_among_many_overloads_a_lost_one_is_not_paired_with_a_stranger():
     nodes = [f"Node{number}" for number in range(20)]
     changed = changed_visitors(["Gone", *nodes], ["Added", *nodes])
     assert {old for old, _ in changed} == {f"visit({node}*)" for node in nodes}
+
+
+def test_among_many_overloads_one_without_parameters_follows_only_its_like():
+    declared = "struct Gone;" + "".join(f"struct Node{number};" for number in range(20))
+    added = "".join(f"void visit(Node{number}*) {{}}" for number in range(20))
+    old, new = "namespace api { void visit() {} }", f"namespace api::cpu {{ void visit() {{}} {added} }}"
+    assert changed_texts(old, declared + new) == {("api::visit()", "api::cpu::visit()")}
+    assert not changed_texts(declared + "void visit(Gone*) {}", declared + "void visit() {}" + added)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 import symscope
-from symscope.describe.successors import key_of, mangled_key, plain_key, template_key
+from symscope.describe.export_keys import key_of, mangled_key, plain_key, template_key
 from symscope.names import parsing
 from symscope.names.demangle import plain_texts, scheme_of
 from tests.support.wheels import torch_lib

@@ -1,0 +1,37 @@
+"""Which of several overloads is the nearest."""
+
+import pytest
+
+from symscope.names.distance import types_in
+from symscope.names.namesakes import Namesakes
+from symscope.names.parsing import parse_signature
+
+STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "nearer", "farther"),
+    [
+        ("f(Cat*)", "f(Cat*, int)", "f(Emu*)"),
+        ("f(cat*)", "f(Handle<cat>)", "f(Handle<ant>)"),
+        ("f(char*)", "f(char const*)", "f(bool const*)"),
+        ("Row::Row(int)", "Row::Row(long)", "Row::Row(Row const&)"),
+        ("f(List<long>, bool, bool)", "f(Optional<long>, bool, bool)", "f(List<Name>, Maybe<Scalar>, bool)"),
+        ("f(Size, Name, Options)", "f(Size, Name, Type, Layout)", "f(Size, Type, Layout)"),
+    ],
+)
+def test_the_nearest_overload(wanted, nearer, farther):
+    index = Namesakes((text, parse_signature(text)) for text in (farther, nearer))
+    assert [text for text, _ in index.nearest(parse_signature(wanted))] == [nearer, farther]
+
+
+@pytest.mark.parametrize(
+    ("text", "classes", "built_in"),
+    [
+        (f"f({STRING} const&, a::Grid<unsigned char, 3ul>)", {"string", "Grid"}, {"unsigned char", "3ul"}),
+        ("void __cdecl f(unsigned __int64, void (__cdecl *)(enum a::kind))", {"kind"}, {"unsigned __int64", "void"}),
+        ("f(std::vector<point, std::allocator<point> > const*)", {"vector", "point"}, set()),
+    ],
+)
+def test_the_types_of_parameters(text, classes, built_in):
+    assert types_in(parse_signature(text).parameters) == (classes | built_in, classes)
