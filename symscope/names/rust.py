@@ -1,7 +1,7 @@
 """Rust's names, which hold a hash of the crate's build that their text leaves out.
 
 A legacy name is an Itanium path that ends in the hash, with `$LT$` for `<` and `..` for `::`. LLVM's and Apple's
-linkers, and the first release of pydemumble, read it as C++ and leave both in the text. A v0 name begins with `_R`.
+linkers read it as C++ and leave both in the text, and so does symscope's demangler. A v0 name begins with `_R`.
 """
 
 import re

@@ -27,6 +27,14 @@ def gnu_text(name: str) -> str:
     return "" if text == name else text
 
 
+def as_cxx(name: str) -> str:
+    """Mark a nested name with `L`, for internal linkage, which changes nothing in its text.
+
+    Without it, pydemumble takes `List::head()` for Rust's legacy scheme, and drops `head` as the hash.
+    """
+    return "_ZNL" + name[3:] if name[:3] == "_ZN" and name[3:4].isdigit() else name
+
+
 def limit_resources() -> None:
     if sys.platform == "linux":
         import resource
@@ -59,6 +67,7 @@ def serve() -> None:
             replies.flush()
             continue
         demangle = gnu_text if spelling == b"gnu" else sys.modules["pydemumble"].demangle
+        names = names if spelling == b"gnu" else list(map(as_cxx, names))
         # This watchdog is a C thread, so it fires on any host even while native code holds the interpreter.
         faulthandler.dump_traceback_later(SECONDS_PER_REQUEST, exit=True)
         for step in ([name] for name in names) if stepwise == b"1" else [names]:
