@@ -1,7 +1,6 @@
 """Pairs the exports that a library lost with those that took their place."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 
@@ -16,10 +15,10 @@ Rivals = list[tuple[Export, Signature]]
 """The exports of one side that have one key."""
 
 _Pair = tuple[Export, Export, Difference]
+_Trait = tuple[str, ...] | str | None
 
 _VARIANT = re.compile(r"[CD][012](?=[EIB])")
 _FEW = 16
-_NO_TYPES = frozenset({"void"})
 
 
 def pair_up(lost: Rivals, gained: Rivals, new_names: Callable[[], bytes]) -> list[Change]:
@@ -39,21 +38,25 @@ def pair_up(lost: Rivals, gained: Rivals, new_names: Callable[[], bytes]) -> lis
 
 
 def _could_succeed(difference: Difference, new_names: Callable[[], bytes]) -> bool:
-    if "parameters" in difference.aspects and _copies(difference.wanted) != _copies(difference.existing):
+    """Rule out what only looks like a successor. Copy constructors come and go, whatever the others do."""
+    old, new = difference.wanted, difference.existing
+    if difference.is_other_instance or is_ordinary_number(difference, new_names):
         return False
-    return not difference.is_other_instance and not is_ordinary_number(difference, new_names)
+    if "parameters" in difference.aspects and (_is_copy_constructor(old) or _is_copy_constructor(new)):
+        return all(one.name in types_in(one.parameters).classes for one in (old, new))
+    return True
 
 
-def _copies(function: Signature) -> bool:
-    """Whether it is a copy or move constructor, which comes and goes whatever the other constructors do."""
+def _is_copy_constructor(function: Signature) -> bool:
+    """Whether it is a constructor that takes only a reference to a class of its own name."""
     parameters = function.parameters or ()
     if len(parameters) != 1 or not function.scope or function.name != function.scope[-1].partition("<")[0]:
         return False
-    return parameters[0].endswith("&") and function.name in types_in((parameters[0].partition("<")[0],)).all
+    return parameters[0].endswith("&") and function.name in types_in((parameters[0].partition("<")[0],)).classes
 
 
 def _are_few(rivals: Rivals) -> bool:
-    """A constructor's two or three names count as one."""
+    """Whether each can be compared with every lost name. A constructor's two or three names count as one."""
     return len(rivals) <= _FEW or len({export.demangled for export, _ in rivals}) <= _FEW
 
 
@@ -71,28 +74,36 @@ def _pairs_by_instance(lost: Rivals, gained: Rivals) -> Iterator[_Pair]:
 
 
 def _instance(signature: Signature) -> frozenset[str]:
+    """The types among the template arguments of a name and of its scope."""
     in_scope = [part.partition("<")[2] for part in signature.scope if "<" in part]
     return types_in((*in_scope, *(signature.template_arguments or ()))).all
 
 
 def _pairs_by_type(lost: Rivals, gained: Rivals) -> Iterator[_Pair]:
-    """Compare each of many overloads, such as a visitor's, only with those that take the rarest of its types."""
-    takers: dict[str, Rivals] = defaultdict(list)
+    """Compare each of many overloads, such as a visitor's, only with those that have something in common with it."""
+    sharers: dict[_Trait, Rivals] = {}
     for rival in gained:
-        for name in types_in(rival[1].parameters).all or _NO_TYPES:
-            takers[name].append(rival)
+        for trait in _traits(rival[1]):
+            sharers.setdefault(trait, []).append(rival)
+    rare = {trait for trait, some in sharers.items() if _are_few(some)}
 
-    def rarest_type(rival: tuple[Export, Signature]) -> str:
-        types = types_in(rival[1].parameters)
-        still_taken = takers.keys() & types.classes or takers.keys() & (types.all or _NO_TYPES)
-        return min(still_taken, key=lambda name: (len(takers[name]), name), default="")
+    def telling_traits(rival: tuple[Export, Signature]) -> tuple[_Trait, ...]:
+        """Those that few share or, failing any, the rarest of its classes."""
+        classes = sorted(sharers.keys() & types_in(rival[1].parameters).classes, key=lambda c: (len(sharers[c]), c))
+        return tuple([trait for trait in _traits(rival[1]) if trait in rare] or classes[:1])
 
-    for name, some in grouped(lost, rarest_type).items():
-        yield from _near_pairs(some, takers.get(name, []))
+    for traits, some in grouped(lost, telling_traits).items():
+        candidates = {rival[0].name: rival for trait in traits for rival in sharers[trait]}
+        yield from _near_pairs(some, list(candidates.values()))
+
+
+def _traits(signature: Signature) -> list[_Trait]:
+    """What overloads can have in common: the whole list of parameters, or a type in it."""
+    return [signature.parameters, *sorted(types_in(signature.parameters).all)]
 
 
 def _near_pairs(lost: Rivals, gained: Rivals) -> list[_Pair]:
-    """A few overloads of one function, which most rivals are, need no index."""
+    """Compare the namesakes of both sides. A few overloads of one function, which most rivals are, need no index."""
     if len(gained) <= _FEW and len({(one.name, one.scope, one.special) for _, one in (*lost, *gained)}) == 1:
         return [(old, new, change) for old, was in lost for new, now in gained if (change := compare(was, now))]
     index = Namesakes(enumerate(signature for _, signature in gained))

@@ -88,16 +88,39 @@ def test_the_names_of_a_constructor_count_as_one_overload():
     assert len(changed_texts(old, new)) == 9
 
 
-def test_many_overloads_are_split_by_their_rarest_class():
+def test_many_overloads_are_told_apart_by_a_rare_class():
     declared = "struct Context;" + "".join(f"struct Node{number};" for number in range(40))
     old, new = (declared + "".join(f"void visit(Context*, Node{n}{end}) {{}}" for n in range(40)) for end in "*&")
     assert changed_texts(old, new) == {(f"visit(Context*, Node{n}*)", f"visit(Context*, Node{n}&)") for n in range(40)}
 
 
-@pytest.mark.parametrize("other", ["Key(Key&&)", "Key(Key const&)"])
-def test_a_copy_constructor_is_the_successor_only_of_another(other):
+def test_a_class_that_is_still_taken_does_not_hide_the_successors():
+    old, new = ("".join(f"void put({first}&, {one}) {{}}" for one in BUILT_IN) for first in ("Writer", "Sink"))
+    declared = "struct Writer; struct Sink;"
+    changed = changed_texts(declared + old, declared + new + "void put(Writer&, Sink&) {}")
+    assert changed == {(f"put(Writer&, {one})", f"put(Sink&, {one})") for one in BUILT_IN}
+
+
+def test_many_classes_of_one_name_are_told_apart_by_their_scopes():
+    old, new = (
+        "".join(f"namespace op{n} {{ struct P; }} void run(op{n}::P{end}) {{}}" for n in range(40)) for end in "*&"
+    )
+    assert changed_texts(old, new) == {(f"run(op{n}::P*)", f"run(op{n}::P&)") for n in range(40)}
+
+
+@pytest.mark.parametrize(("shared_type", "count"), [("int", 0), ("Context*", 1)])
+def test_a_type_that_many_overloads_share_pairs_them_only_if_it_is_a_class(shared_type, count):
+    old, new = (
+        "struct Context;" + "".join(f"struct {node}; void visit({node}*, {shared_type}) {{}}" for node in nodes)
+        for nodes in (["Gone"], [f"Node{number}" for number in range(20)])
+    )
+    assert len(changed_texts(old, new)) == count
+
+
+@pytest.mark.parametrize("other", ["Key(Key const&, int)", "Key(Key&&)", "Key(Key const&)"])
+def test_a_copy_constructor_is_paired_only_with_one_that_takes_its_class(other):
     source = "struct Key { %s; }; Key::%s {}"
-    assert not changed_texts(source % (("Key(int)",) * 2), source % (other, other))
+    assert not changed_texts(source % (("Key(int)",) * 2), source % (("Key(Key&)",) * 2))
     assert changed_texts(source % (("Key(Key&)",) * 2), source % (other, other)) == {
         ("Key::Key(Key&)", f"Key::{other}")
     }

@@ -13,6 +13,14 @@ STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocato
     ("wanted", "nearer", "farther"),
     [
         ("f(Cat*)", "f(Cat*, int)", "f(Emu*)"),
+        ("f(char const*, int)", "f(char const*, int, Error*)", "f(double, double)"),
+        ("f(int)", "f(int, Options const&)", "f(char*)"),
+        (f"f({STRING} const&)", "f(Path const&)", "f(int)"),
+        ("f(char const*)", f"f({STRING} const&)", "f(int)"),
+        ("f(std::vector<float> const&)", "f(std::span<float const>)", "f(int)"),
+        ("f(b::Params*)", "f(b::Params const&)", "f(a::Params const&)"),
+        ("f(Out&, long, long)", "f(long, long, Out&)", "f(Out&, long, Size)"),
+        ("f(Grid&, Grid&, Size)", "f(Grid&, Grid&, Size const&)", "f(Grid&, Size)"),
         ("f(cat*)", "f(Handle<cat>)", "f(Handle<ant>)"),
         ("f(char*)", "f(char const*)", "f(bool const*)"),
         ("Row::Row(int)", "Row::Row(long)", "Row::Row(Row const&)"),
@@ -34,4 +42,5 @@ def test_the_nearest_overload(wanted, nearer, farther):
     ],
 )
 def test_the_types_of_parameters(text, classes, built_in):
-    assert types_in(parse_signature(text).parameters) == (classes | built_in, classes)
+    types = types_in(parse_signature(text).parameters)
+    assert (types.classes, {name for name in types.all - types.classes if "::" not in name}) == (classes, built_in)
