@@ -13,7 +13,7 @@ from symscope.render.lines import BLANK, Layout, Line, Style, blocks, clipped, l
 from symscope.render.signatures import compared
 
 _EXPORTS_SHOWN, _CHANGES_SHOWN, _TYPES_SHOWN = 5, 3, 2
-_BY_PRODUCTS = ("ZT", "ZG", "ZZ", "??_")
+_BY_PRODUCTS = ("ZT", "ZG", "ZZ")
 
 
 def change_lines(changes: Changes, layout: Layout, *, verbose: bool) -> Iterator[Line]:
@@ -74,8 +74,8 @@ def _export_lines(title: str, exports: Sequence[Export], mark: str, style: Style
 
 
 def _is_by_product(export: Export) -> bool:
-    """Whether it is a table, a guard or an inline function's static, which follow from the functions and classes."""
-    return export.name.lstrip("_").startswith(_BY_PRODUCTS) or "'::`" in export.demangled
+    """Whether no caller names it: a table, a thunk, a guard or a local. MSVC's text for each has a backquote."""
+    return export.name.lstrip("_").startswith(_BY_PRODUCTS) or "`" in export.demangled
 
 
 def _signature_lines(title: str, changed: Sequence[Change], layout: Layout) -> Iterator[Line]:
