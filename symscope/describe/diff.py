@@ -53,9 +53,10 @@ def compare_builds(old_file: LibraryFile, new_file: LibraryFile) -> Changes:
 
 def _keyed_exports(library: Library, names: list[str], texts: Iterator[str], leaks: bool) -> Iterator[_KeyedExport]:
     for name, text in zip(names, islice(texts, len(names)), strict=True):
-        shortcut = text and (mangled_key(name) or plain_key(text) or template_key(text, scheme_of(name)))
+        is_msvc = name[:1] == "?"
+        shortcut = text and ((mangled_key(name) if is_msvc else plain_key(text)) or template_key(text, scheme_of(name)))
         key = shortcut or key_of(_signature(library, name, text))
-        is_standard = key[1] == STANDARD if name[:1] == "?" else _is_standard_itanium(name)
+        is_standard = key[1] == STANDARD if is_msvc else _is_standard_itanium(name)
         yield Export(name, text or name, leaks and is_standard), key
 
 
