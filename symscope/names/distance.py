@@ -1,6 +1,7 @@
 """Ranks near misses, so that of several overloads the one that a person would choose comes first."""
 
 import re
+from collections import Counter
 from functools import cache, lru_cache
 from itertools import filterfalse
 from operator import ne
@@ -60,8 +61,14 @@ def _cost(wanted: tuple[str, ...], existing: tuple[str, ...]) -> int:
 
 def _unmatched(wanted: tuple[str, ...], existing: tuple[str, ...]) -> int:
     """Count 1 for each parameter that is replaced, and 2 for each that is added or dropped."""
-    twins = sum([min(wanted.count(one), existing.count(one)) for one in set(wanted).intersection(existing)])
+    twins = len(_numbered(wanted) & _numbered(existing))
     return min(len(wanted), len(existing)) - twins + 2 * abs(len(wanted) - len(existing))
+
+
+@lru_cache(maxsize=1 << 12)
+def _numbered(items: tuple[str, ...]) -> set[tuple[str, int]]:
+    """A set that keeps repeated items apart."""
+    return {(item, number) for item, count in Counter(items).items() for number in range(count)}
 
 
 @lru_cache(maxsize=1 << 12)

@@ -15,6 +15,7 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="needs FIFOs and POSI
 
 DEEP = 100_000
 GNU = "a.cpp:(.text+0x1): undefined reference to `{}'\n"
+MANY = '"void __cdecl f(' + ",".join(f"T{n}" for n in range(14_000)) + ',{0})" (?f@@Y{0})\n'
 LOGS = {
     "deep templates": lambda: GNU.format("audio::Mixer::mix(" + "a<" * DEEP + "int" + ">" * DEEP + ")"),
     "unclosed templates": lambda: GNU.format("a<" * DEEP),
@@ -24,6 +25,11 @@ LOGS = {
     "local scopes just short enough to parse": lambda: GNU.format("f<" * 10_000 + "int" + ">()::x" * 10_000),
     "deep closures": lambda: GNU.format("f()::" + "{lambda(" * 20_000 + ")#1}" * 20_000),
     "many default arguments": lambda: GNU.format("audio::decode(v<int" + ", std::allocator<int>" * 900 + ">)"),
+    "hints with many parameters": lambda: (
+        f"a.obj : error LNK2001: unresolved external symbol {MANY.format('int')}"
+        + "  Hint on symbols that are defined and could potentially match:\n"
+        + "".join("    " + MANY.format(f"Last{n}") for n in range(6))
+    ),
     "deep Itanium": lambda: GNU.format("_Z1f" + "P" * DEEP + "i"),
     "deep MSVC": lambda: "a.obj : error LNK2001: unresolved external symbol ?f@@YAX" + "PEA" * DEEP + "H@Z",
     "many that crash": lambda: "".join(GNU.format(f"_Z2f{chr(97 + n)}" + "P" * 60_000 + "i") for n in range(26)),
