@@ -27,12 +27,14 @@ def gnu_text(name: str) -> str:
     return "" if text == name else text
 
 
-def as_cxx(name: str) -> str:
-    """Mark a nested name with `L`, for internal linkage, which changes nothing in its text.
+def llvm_text(name: str) -> str:
+    """Demangle with pydemumble. A nested name gets an `L`, for internal linkage, which changes nothing in its text.
 
     Without it, pydemumble takes `List::head()` for Rust's legacy scheme, and drops `head` as the hash.
     """
-    return "_ZNL" + name[3:] if name[:3] == "_ZN" and name[3:4].isdigit() else name
+    is_nested = name[:3] == "_ZN" and name[3:4].isdigit()
+    text: str = sys.modules["pydemumble"].demangle("_ZNL" + name[3:] if is_nested else name)
+    return text
 
 
 def limit_resources() -> None:
@@ -66,8 +68,7 @@ def serve() -> None:
             replies.write(b"\0" * len(names))
             replies.flush()
             continue
-        demangle = gnu_text if spelling == b"gnu" else sys.modules["pydemumble"].demangle
-        names = names if spelling == b"gnu" else list(map(as_cxx, names))
+        demangle = gnu_text if spelling == b"gnu" else llvm_text
         # This watchdog is a C thread, so it fires on any host even while native code holds the interpreter.
         faulthandler.dump_traceback_later(SECONDS_PER_REQUEST, exit=True)
         for step in ([name] for name in names) if stepwise == b"1" else [names]:
