@@ -89,8 +89,10 @@ def _pairs_by_type(lost: Rivals, gained: Rivals) -> Iterator[_Pair]:
 
     def telling_traits(rival: tuple[Export, Signature]) -> tuple[_Trait, ...]:
         """Those that few share or, failing any, the rarest of its classes."""
-        classes = sorted(sharers.keys() & types_in(rival[1].parameters).classes, key=lambda c: (len(sharers[c]), c))
-        return tuple([trait for trait in _traits(rival[1]) if trait in rare] or classes[:1])
+        if telling := tuple(filter(rare.__contains__, _traits(rival[1]))):
+            return telling
+        classes = sharers.keys() & types_in(rival[1].parameters).classes
+        return (min(classes, key=lambda name: (len(sharers[name]), name)),) if classes else ()
 
     for traits, some in grouped(lost, telling_traits).items():
         candidates = {rival[0].name: rival for trait in traits for rival in sharers[trait]}
