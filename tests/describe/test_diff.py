@@ -25,21 +25,23 @@ def test_diff_pairs_each_overload_with_its_own_successor(windows):
     assert (len(changes.changed), changes.unchanged) == (3 if windows else 4, 1)
 
 
+def diff_of(old, new):
+    for side, source in (("old", old), ("new", new)):
+        write(".", {f"{side}.cpp": source})
+        run_all(shared(side, f"{side}.cpp", folder="."))
+    return symscope.diff("libold.so", "libnew.so")
+
+
 def test_each_name_keeps_its_own_text_when_both_sides_share_a_batch(monkeypatch):
     monkeypatch.setattr("symscope.names.demangle.BATCH", 4)
-    for side, count in (("old", 6), ("new", 7)):
-        write(".", {f"{side}.cpp": "".join(f"void {side}{number}() {{}}" for number in range(count))})
-        run_all(shared(side, f"{side}.cpp", folder="."))
-    changes = symscope.diff("libold.so", "libnew.so")
-    expected = [(f"_Z4{side}{n}v", f"{side}{n}()") for side, count in (("old", 6), ("new", 7)) for n in range(count)]
+    sides = (("old", 6), ("new", 7))
+    changes = diff_of(*("".join(f"void {side}{n}() {{}}" for n in range(count)) for side, count in sides))
+    expected = [(f"_Z4{side}{n}v", f"{side}{n}()") for side, count in sides for n in range(count)]
     assert [(export.name, export.demangled) for export in changes.removed + changes.added] == expected
 
 
 def changed_texts(old, new):
-    for side, source in (("old", old), ("new", new)):
-        write(".", {f"{side}.cpp": source})
-        run_all(shared(side, f"{side}.cpp", folder="."))
-    return {(one.old.demangled, one.new.demangled) for one in symscope.diff("libold.so", "libnew.so").changed}
+    return {(one.old.demangled, one.new.demangled) for one in diff_of(old, new).changed}
 
 
 def changed_visitors(old_nodes, new_nodes):
@@ -120,10 +122,14 @@ def test_a_type_that_many_overloads_share_pairs_them_only_if_it_is_a_class(share
 @pytest.mark.parametrize("other", ["Key(Key const&, int)", "Key(Key&&)", "Key(Key const&)"])
 def test_a_copy_constructor_is_paired_only_with_one_that_takes_its_class(other):
     source = "struct Key { %s; }; Key::%s {}"
-    assert not changed_texts(source % (("Key(int)",) * 2), source % (("Key(Key&)",) * 2))
     assert changed_texts(source % (("Key(Key&)",) * 2), source % (other, other)) == {
         ("Key::Key(Key&)", f"Key::{other}")
     }
+
+
+@pytest.mark.parametrize("copy", ["Key(Key&)", "Key(Key&&)", "Key(Key const&)"])
+def test_a_copy_constructor_does_not_succeed_one_of_other_types(copy):
+    assert not changed_texts(*(f"struct Key {{ {one}; }}; Key::{one} {{}}" for one in ("Key(int)", copy)))
 
 
 def test_among_many_overloads_a_lost_one_is_not_paired_with_a_stranger():

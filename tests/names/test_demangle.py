@@ -20,6 +20,13 @@ from symscope.names.guard import GuardedDemangler
         ("deflate", "deflate"),
         ("_Zebra", "_Zebra"),
         ("?", "?"),
+        # C++ names that look like Rust's legacy ones.
+        ("_ZN4List4headEv", "List::head()"),
+        ("__ZN4List4headERKS_", "List::head(List const&)"),
+        ("_ZN4Rect1hE", "Rect::h"),
+        ("_ZN12_GLOBAL__N_12h1Ei", "(anonymous namespace)::h1(int)"),
+        ("_ZN17hash_table_bucket4headEv", "hash_table_bucket::head()"),
+        ("_ZN3lib5a$LT$Ev", "lib::a$LT$()"),
     ],
 )
 def test_every_scheme(name, text):
@@ -60,18 +67,3 @@ def test_a_list_long_enough_for_two_children_keeps_its_order():
     assert demangle_all(f"_Z6f{number:05}v" for number in range(31_000)) == [
         f"f{number:05}()" for number in range(31_000)
     ]
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("_ZN4List4headEv", "List::head()"),
-        ("__ZN4List4headERKS_", "List::head(List const&)"),
-        ("_ZN4Rect1hE", "Rect::h"),
-        ("_ZN12_GLOBAL__N_12h1Ei", "(anonymous namespace)::h1(int)"),
-        ("_ZN17hash_table_bucket4headEv", "hash_table_bucket::head()"),
-        ("_ZN3lib5a$LT$Ev", "lib::a$LT$()"),
-    ],
-)
-def test_a_cxx_name_is_not_taken_for_rusts(name, text):
-    assert symscope.demangle(name) == text

@@ -5,8 +5,7 @@ import pytest
 from symscope.names.distance import types_in
 from symscope.names.namesakes import Namesakes
 from symscope.names.parsing import parse_signature
-
-STRING = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >"
+from tests.names.test_signatures import NEW as STRING
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ def test_shortcuts_agree_with_the_parser(wheel, file, monkeypatch):
     monkeypatch.setattr(parsing, "_plain_declaration", lambda *_: None)
     assert signatures == [parse(*text) for text in texts]
     assert [key or key_of(one) for key, one in zip(keys, signatures, strict=True)] == list(map(key_of, signatures))
+    assert all(template_key(*text) in (None, key_of(one)) for text, one in zip(texts, signatures, strict=True))
     parsed = {text: key_of(one) for (text, _), one in zip(texts, signatures, strict=True)}
     read_off = {text: key for name, text in demangled if (key := mangled_key(name))}
     assert read_off.items() <= parsed.items()
